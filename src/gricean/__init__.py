@@ -1,0 +1,1 @@
+"""Work out what a speaker means by Rational Speech Act reasoning."""

@@ -1,0 +1,1 @@
+"""Results for people: terminal tables, plots and HTML. Nothing here computes."""

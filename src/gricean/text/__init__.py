@@ -1,0 +1,1 @@
+"""Interpreting free text: scenarios, the listeners that read them and the models behind those."""
