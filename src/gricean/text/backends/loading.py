@@ -1,0 +1,148 @@
+"""Where a model comes from, and where and in what precision it runs."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import torch
+
+from gricean.core.errors import GriceanError, InputError, listing, unknown
+
+PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or else CUDA, MPS or the CPU: the first that is present."""
+    present = {"cuda": torch.cuda.device_count(), "mps": int(torch.backends.mps.is_available()), "cpu": 1}
+    kinds = [kind for kind, count in present.items() if count]
+    if name is None:
+        return torch.device(kinds[0])
+    parts = re.fullmatch(r"(cuda|mps|cpu)(?::(0|[1-9][0-9]*))?", name)
+    if parts is None:
+        raise unknown("device", name, present)
+    if int(parts[2] or 0) >= present[parts[1]]:
+        raise InputError(f"PyTorch finds no device {name!r} on this machine, only {listing(kinds)}.")
+    return torch.device(name)
+
+
+def choose_precision(device: torch.device, name: str | None) -> torch.dtype:
+    """The named precision, or else bfloat16 where the processor has instructions for it, and float32 elsewhere."""
+    if name is not None:
+        if name not in PRECISIONS:
+            raise unknown("precision", name, PRECISIONS)
+        return PRECISIONS[name]
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+class Checkpoint:
+    """A model on the Hugging Face hub or in a folder. Nothing is read until it is needed.
+
+    Weights come from safetensors files only, and code that comes with a model is never run.
+    """
+
+    def __init__(self, name: str, revision: str | None = None) -> None:
+        self.name = name
+        self._revision = revision
+        folder = Path(name).expanduser()
+        self._folder = folder.resolve() if folder.is_dir() else None
+
+    @cached_property
+    def identity(self) -> str:
+        """A string that changes whenever the weights do."""
+        if self._folder is None:
+            return f"{self.name}@{self.commit}"
+        files = sorted(file for file in self._folder.iterdir() if file.is_file())
+        state = [
+            (file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files
+        ]
+        return f"{self._folder}@{hashlib.sha256(repr(state).encode()).hexdigest()}"
+
+    @cached_property
+    def commit(self) -> str | None:
+        """The hub commit that every file is read from. A folder has none."""
+        if self._folder is not None:
+            return None
+        if self._revision is not None and re.fullmatch("[0-9a-f]{40}", self._revision):
+            return self._revision
+        try:
+            config = huggingface_hub.hf_hub_download(self.name, "config.json", revision=self._revision)
+        except Exception as error:
+            raise GriceanError(
+                f"Cannot load the model {self.name!r}: it is not a folder, has not been downloaded before, "
+                f"and the Hugging Face hub did not supply it. {_summary(error)}"
+            ) from error
+        return Path(config).parent.name
+
+    @cached_property
+    def config(self) -> Any:
+        from transformers import AutoConfig
+
+        return self._read(AutoConfig)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        from transformers import AutoTokenizer
+
+        tokenizer = self._read(AutoTokenizer)
+        if len(tokenizer) <= len(tokenizer.added_tokens_decoder) + 1:
+            raise GriceanError(f"Cannot load the model {self.name!r}: it has no tokenizer files.")
+        return tokenizer
+
+    def load(self, auto_class: Any, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
+        """The model as one of transformers' classes, ready for inference. `options` go to `from_pretrained`."""
+        model, report = self._read(
+            auto_class, use_safetensors=True, dtype=dtype, output_loading_info=True, **options
+        )
+        if missing := sorted(report["missing_keys"]):  # transformers fills these with random numbers
+            raise GriceanError(
+                f"Cannot load the model {self.name!r} as {type(model).__name__}: it has no weights for "
+                f"{listing(missing, most=3)}. It was probably made for another task."
+            )
+        with self.reporting():
+            return model.to(device).eval().requires_grad_(False)
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Quieten transformers, and turn whatever goes wrong in loading into one message."""
+        from transformers.utils import logging
+
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        download_bars = not huggingface_hub.utils.are_progress_bars_disabled()
+        logging.set_verbosity(logging.CRITICAL)
+        if bars and download_bars:
+            logging.disable_progress_bar()
+            huggingface_hub.utils.enable_progress_bars()  # gigabytes should not arrive in silence
+        try:
+            yield
+        except GriceanError:
+            raise
+        except Exception as error:
+            raise GriceanError(f"Cannot load the model {self.name!r}: {_summary(error)}") from error
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars and download_bars:
+                logging.enable_progress_bar()
+
+    @property
+    def source(self) -> str:
+        """The name or path that a `from_pretrained` wants."""
+        return str(self._folder or self.name)
+
+    def _read(self, kind: Any, **options: Any) -> Any:
+        with self.reporting():
+            return kind.from_pretrained(self.source, revision=self.commit, trust_remote_code=False, **options)
+
+
+def _summary(error: Exception) -> str:
+    if "trust_remote_code" in str(error):
+        return "it needs code of its own, which gricean never runs."
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]
