@@ -1,0 +1,69 @@
+"""One reader for every format, chosen by what the file holds."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from gricean.core.errors import InputError
+from gricean.files.headers import Names
+from gricean.files.records import json_document, json_lines
+from gricean.files.source import Row, RowError, Source, blocks_of, decoded, lines_of, opened, source_name
+from gricean.files.tables import delimited_rows, workbook_rows
+
+_ARRAY = re.compile(r"\s*\[\s*([{\[\]]|$)")
+_OBJECT_ON_MANY_LINES = re.compile(r"\s*\{[ \t]*\n")
+_OBJECT = re.compile(r"\s*\{\s*[\"}]")
+
+
+def read_rows(
+    source: Source, *, expected: Collection[str], on_error: Callable[[RowError], None] | None = None
+) -> Iterator[tuple[int, Row]]:
+    """Stream (line number, row) from JSON Lines, JSON, CSV, TSV or Excel; "-" is standard input.
+
+    `expected` names the columns that the caller knows. They locate the header under a title, and come back in
+    the caller's spelling however the file capitalises or pads them; none of them has to be present. Empty rows
+    are skipped. Cells of delimited text stay text, trimmed, and an empty cell is "".
+
+    A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped.
+    """
+    with opened(source) as stream:
+        for entry in _entries(blocks_of(stream), Names(expected), source):
+            if not isinstance(entry, RowError):
+                yield entry
+            elif on_error:
+                on_error(entry)
+            else:
+                raise entry
+
+
+def read_text(source: Source) -> Iterator[str]:
+    """Stream the lines of a plain text file."""
+    with opened(source) as stream:
+        yield from lines_of(decoded(blocks_of(stream), source), source)
+
+
+def _entries(blocks: Iterator[bytes], names: Names, source: Source) -> Iterator[tuple[int, Row] | RowError]:
+    first = next(blocks, b"")
+    blocks = chain([first], blocks)
+    if first.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(
+            f"{source_name(source)} is an old or encrypted Excel file. Save it as plain .xlsx or CSV."
+        )
+    if first.startswith(b"PK\x03\x04"):
+        with TemporaryFile() as copy:  # a zip file is read from its end, which a pipe does not allow
+            copy.writelines(blocks)
+            yield from workbook_rows(copy, names, source)
+        return
+
+    pieces = decoded(blocks, source)
+    start = next(pieces)
+    pieces = chain([start], pieces)
+    suffix = Path(source).suffix.lower()
+    if suffix == ".json" or _ARRAY.match(start) or _OBJECT_ON_MANY_LINES.match(start):
+        yield from json_document(pieces, names, source)
+    elif suffix in (".jsonl", ".ndjson") or _OBJECT.match(start):
+        yield from json_lines(lines_of(pieces, source), names, source)
+    else:
+        yield from delimited_rows(lines_of(pieces, source), names, source)
