@@ -31,7 +31,7 @@ def choose_device(name: str | None) -> torch.device:
 
 
 def choose_precision(device: torch.device, name: str | None) -> torch.dtype:
-    """The named precision, or else bfloat16 where the processor has instructions for it, and float32 elsewhere."""
+    """The named precision, or else bfloat16 on a processor with instructions for it and float32 on others."""
     if name is not None:
         if name not in PRECISIONS:
             raise unknown("precision", name, PRECISIONS)
@@ -78,7 +78,7 @@ class Checkpoint:
         except Exception as error:
             raise GriceanError(
                 f"Cannot load the model {self.name!r}: it is not a folder, has not been downloaded before, "
-                f"and the Hugging Face hub did not supply it. {_summary(error)}"
+                f"and the Hugging Face hub did not supply it. {summary(error)}"
             ) from error
         return Path(config).parent.name
 
@@ -98,7 +98,9 @@ class Checkpoint:
         return tokenizer
 
     def load(self, auto_class: Any, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
-        """The model as one of transformers' classes, ready for inference. `options` go to `from_pretrained`."""
+        """The model as one of transformers' classes, ready for inference. `from_pretrained` gets `options`."""
+        # Left to config.json, these could name a kernel to download and run.
+        options = {"attn_implementation": None, "experts_implementation": None, **options}
         model, report = self._read(
             auto_class, use_safetensors=True, dtype=dtype, output_loading_info=True, **options
         )
@@ -126,23 +128,20 @@ class Checkpoint:
         except GriceanError:
             raise
         except Exception as error:
-            raise GriceanError(f"Cannot load the model {self.name!r}: {_summary(error)}") from error
+            raise GriceanError(f"Cannot load the model {self.name!r}: {summary(error)}") from error
         finally:
             logging.set_verbosity(verbosity)
             if bars and download_bars:
                 logging.enable_progress_bar()
 
-    @property
-    def source(self) -> str:
-        """The name or path that a `from_pretrained` wants."""
-        return str(self._folder or self.name)
-
     def _read(self, kind: Any, **options: Any) -> Any:
+        source = str(self._folder or self.name)
         with self.reporting():
-            return kind.from_pretrained(self.source, revision=self.commit, trust_remote_code=False, **options)
+            return kind.from_pretrained(source, revision=self.commit, trust_remote_code=False, **options)
 
 
-def _summary(error: Exception) -> str:
+def summary(error: Exception) -> str:
+    """A library's error in one line."""
     if "trust_remote_code" in str(error):
         return "it needs code of its own, which gricean never runs."
     return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]

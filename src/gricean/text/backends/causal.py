@@ -1,0 +1,198 @@
+"""A causal language model on this machine."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from os.path import commonprefix
+from typing import Any
+
+import numpy as np
+import torch
+
+from gricean.core.errors import GriceanError, InputError
+from gricean.text.backends.chat import Chat, Conversation
+from gricean.text.backends.language_model import (
+    UTTERANCE_ENDS,
+    UTTERANCE_TOKENS,
+    Question,
+    before_any,
+    check_answered,
+    labels,
+    seed_for,
+)
+from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision, summary
+from gricean.text.backends.runners import LabelProjection, PlainRunner, Sequences, TreeRunner, tree_reach
+
+CHARACTERS_AT_ONCE = 4_000_000
+"""Prompts are tokenised and put in a tree so many characters at a time, which bounds memory."""
+
+GENERATED_AT_ONCE = 64
+
+
+class LocalModel:
+    """Any causal model that transformers loads. The weights are read when first needed."""
+
+    def __init__(
+        self, name: str, device: str | None = None, precision: str | None = None, revision: str | None = None
+    ) -> None:
+        self.name = name
+        self.checkpoint = Checkpoint(name, revision)
+        self.device = choose_device(device)
+        self.dtype = choose_precision(self.device, precision)
+
+    @property
+    def identity(self) -> str:
+        """Everything besides the request that affects an answer."""
+        return f"{self.checkpoint.identity} {self.device.type} {self.dtype}"
+
+    @cached_property
+    def chat(self) -> Chat:
+        return Chat(self.name, self.checkpoint.tokenizer)
+
+    @cached_property
+    def model(self) -> Any:
+        from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM, GenerationConfig
+
+        config = self.checkpoint.config
+        encoder = type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
+        if encoder or config.is_encoder_decoder:  # transformers would load many of these without a word
+            raise GriceanError(
+                f"Cannot score with {self.name!r}: {config.model_type} is not a causal language model."
+            )
+        model = self.checkpoint.load(AutoModelForCausalLM, self.device, self.dtype)
+        self.chat.special |= set(np.ravel(model.generation_config.eos_token_id or []).tolist())
+        model.generation_config = GenerationConfig()  # no penalty or cut-off that its makers prefer
+        return model
+
+    def choose(self, questions: Sequence[Question]) -> Iterator[tuple[Question, list[float]]]:
+        """Each question, in any order, with the probabilities of its labels, renormalised."""
+        for block in _blocks(sorted(questions)):
+            with self._running():
+                yield from self._choose(block)
+
+    def sample(self, openings: Sequence[str], seed: int) -> list[str]:
+        """For each text that ends in an opening quotation mark, one utterance drawn at temperature 1."""
+        generators = [np.random.default_rng(seed_for(seed, *opening)) for opening in enumerate(openings)]
+
+        def draw(indices: Sequence[int], logits: torch.Tensor) -> torch.Tensor:
+            cumulative = logits.softmax(-1).double().cumsum(-1)
+            uniform = torch.tensor([[generators[index].random()] for index in indices], dtype=torch.float64)
+            return torch.searchsorted(cumulative, uniform * cumulative[:, -1:], right=True)[:, 0]
+
+        return self._generate(self.chat.texts(openings), draw, UTTERANCE_TOKENS, UTTERANCE_ENDS)
+
+    def reply(self, conversations: Sequence[Conversation], max_tokens: int) -> list[str]:
+        """The first line of the greedy reply to each conversation."""
+        prompts = self.chat.conversations(conversations) if conversations else []
+        return self._generate(prompts, lambda _, logits: logits.argmax(-1), max_tokens, "\n")
+
+    def likelihoods(self, opening: str, utterances: Sequence[str]) -> list[float]:
+        """The mean log-probability of the tokens of each utterance and its closing mark."""
+        alone, *texts = self.chat.texts([opening, *(f'{opening}{utterance}"' for utterance in utterances)])
+        places = np.array(
+            [
+                (index, position - 1)
+                for index, tokens in enumerate(texts)
+                for position in range(max(1, len(commonprefix([alone, tokens]))), len(tokens))
+            ]
+        )
+        targets = torch.tensor([texts[index][position + 1] for index, position in places])
+        scores = np.empty(len(places))
+        with self._running():
+            for asked, logits in self._runner(texts).logits([tokens[:-1] for tokens in texts], places):
+                scores[asked] = self._finite(logits).log_softmax(-1).gather(1, targets[asked, None])[:, 0]
+        return list((np.bincount(places[:, 0], scores) / np.bincount(places[:, 0])).tolist())
+
+    def _choose(self, questions: list[Question]) -> Iterator[tuple[Question, list[float]]]:
+        by_options = defaultdict(list)
+        for index, question in enumerate(questions):
+            by_options[question.options].append(index)
+        vocabulary: list[int] = []
+        columns, prompts = {}, [[0]] * len(questions)
+        for options, indices in by_options.items():
+            columns[options] = slice(len(vocabulary), len(vocabulary) + options)
+            vocabulary += self.chat.label_tokens(labels(options))
+            turns = [[{"role": "user", "content": questions[index].prompt}] for index in indices]
+            for index, tokens in zip(
+                indices, self.chat.conversations(turns, labels(options)[0]), strict=True
+            ):
+                prompts[index] = tokens[:-1]
+        runner = self._runner(prompts)
+        checked = np.array([question.checked for question in questions])
+        project = LabelProjection(self.model.get_output_embeddings(), vocabulary, checked)
+        places = np.array([(index, len(tokens) - 1) for index, tokens in enumerate(prompts)])
+        for asked, logits in runner.logits(prompts, places, project):
+            for index, row in zip(asked, self._finite(logits).double(), strict=True):
+                question = questions[index]
+                scores = row[columns[question.options]]
+                if question.checked:
+                    likeliest = self.chat.decode([project.likeliest[index]])
+                    check_answered(self.name, float(scores.logsumexp(-1)), float(row[-1]), likeliest)
+                yield question, scores.softmax(-1).tolist()
+
+    def _generate(
+        self,
+        prompts: Sequences,
+        pick: Callable[[Sequence[int], torch.Tensor], torch.Tensor],
+        max_tokens: int,
+        ends: str,
+    ) -> list[str]:
+        written: list[list[int]] = [[] for _ in prompts]
+
+        def text(index: int) -> str:
+            return self.chat.decode(written[index]).lstrip()
+
+        def take(index: int, token: int) -> int | None:
+            if token in self.chat.special:
+                return None
+            written[index].append(token)
+            return None if len(written[index]) >= max_tokens or set(ends) & set(text(index)) else token
+
+        for start in range(0, len(prompts), GENERATED_AT_ONCE):
+            batch = prompts[start : start + GENERATED_AT_ONCE]
+
+            def step(rows: Sequence[int], logits: torch.Tensor, start: int = start) -> list[int | None]:
+                indices = [start + row for row in rows]
+                return list(map(take, indices, pick(indices, self._finite(logits)).tolist()))
+
+            with self._running():
+                self._runner(batch, max_tokens).extend(batch, step, max_tokens)
+        return [before_any(text(index), ends) for index in range(len(prompts))]
+
+    def _runner(self, sequences: Sequences, new_tokens: int = 0) -> PlainRunner:
+        longest = max(map(len, sequences)) + new_tokens
+        limit = getattr(self.checkpoint.config.get_text_config(), "max_position_embeddings", None) or 0
+        if longest > limit > 0:
+            raise InputError(
+                f"The text is too long for {self.name!r}: it needs {longest:,} tokens with its prompt, and the "
+                f"model reads {limit:,} at most."
+            )
+        return (TreeRunner if longest <= tree_reach(self.model) else PlainRunner)(self.model)
+
+    def _finite(self, logits: torch.Tensor) -> torch.Tensor:
+        if not logits.amax(-1).isfinite().all():
+            raise GriceanError(
+                f"Cannot score with {self.name!r}: its outputs are not finite in {self.dtype}."
+            )
+        return logits
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntimeError, IndexError) as error:  # PyTorch's errors, lack of memory among them
+            raise GriceanError(f"Cannot run {self.name!r} on {self.device}: {summary(error)}") from error
+
+
+def _blocks(questions: Sequence[Question]) -> Iterator[list[Question]]:
+    block: list[Question] = []
+    characters = 0
+    for question in questions:
+        if block and characters + len(question.prompt) > CHARACTERS_AT_ONCE:
+            yield block
+            block, characters = [], 0
+        block.append(question)
+        characters += len(question.prompt)
+    if block:
+        yield block
