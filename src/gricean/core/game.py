@@ -1,0 +1,110 @@
+"""A model as plain data: its variables, and its tables as the user gave them (weights, not logarithms)."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any, Self
+
+from gricean.core.table import Axes, Axis, Table
+
+
+@dataclass(frozen=True)
+class Prior:
+    """P(`over` | the other axes of `weights`), not yet normalised."""
+
+    over: Axes
+    weights: Table
+
+
+@dataclass(frozen=True)
+class Term:
+    """One term of a utility: the expectation of `value`, or without one, informativeness `about` some axes."""
+
+    weight: Table
+    about: Axes = ()
+    value: Table | None = None
+
+
+@dataclass(frozen=True)
+class Level:
+    """The speaker from `depth` on. An empty `utility` is plain informativeness."""
+
+    depth: int
+    alpha: Table
+    cost: Table
+    utterance_prior: Table
+    utility: tuple[Term, ...] = ()
+    shares: Axes | None = None
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Questions under discussion. Each table of `answers` gives equal numbers to meanings with one answer."""
+
+    axis: Axis
+    answers: tuple[Table, ...]
+    over_meanings: bool
+
+
+@dataclass(frozen=True)
+class Game:
+    """Everything that the recursion needs."""
+
+    utterance: Axis
+    meanings: Axes
+    contexts: Axes
+    semantics: Table
+    """f(c, m, u), with an axis for the strategy if there are strategies."""
+    prior: tuple[Prior, ...]
+    literal_prior: tuple[Prior, ...] | None
+    levels: tuple[Level, ...]
+    inferred: tuple[Prior, ...] = ()
+    summed: tuple[Prior, ...] = ()
+    chosen: tuple[Prior, ...] = ()
+    strategy: Axis | None = None
+    mixture: Prior | None = None
+    """P(r | c, u), if strategies are mixed. If they are inferred, their prior is in `inferred`."""
+    questions: Questions | None = None
+    beliefs: Prior | None = None
+    offered: tuple[Table, ...] = ()
+    """Which meanings, and which utterances, each context offers."""
+
+    @property
+    def latents(self) -> Axes:
+        """The variables besides the meaning that a listener has a distribution over."""
+        priors = (*([self.mixture] if self.mixture else []), *self.inferred, *self.chosen)
+        return tuple(axis for prior in priors for axis in prior.over)
+
+    @property
+    def variables(self) -> Axes:
+        return (*self.contexts, self.utterance, *self.meanings, *self.latents)
+
+    def level(self, depth: int) -> Level:
+        return next(level for level in reversed(self.levels) if level.depth <= depth)
+
+    def map(self, change: Callable[[Table], Table]) -> Self:
+        """This game with `change` applied to every table."""
+        changed: Self = _map(change, self)
+        return changed
+
+    def select(self, at: Mapping[Axis, int]) -> Self:
+        return self.map(lambda table: table.select(at)) if at else self
+
+    def tables(self) -> list[Table]:
+        found: list[Table] = []
+
+        def note(table: Table) -> Table:
+            found.append(table)
+            return table
+
+        self.map(note)
+        return found
+
+
+def _map(change: Callable[[Table], Table], part: Any) -> Any:
+    if isinstance(part, Table):
+        return change(part)
+    if isinstance(part, tuple):
+        return tuple(_map(change, item) for item in part)
+    if is_dataclass(part) and not isinstance(part, Axis | type):
+        return replace(part, **{name: _map(change, value) for name, value in vars(part).items()})
+    return part

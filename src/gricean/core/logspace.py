@@ -1,0 +1,138 @@
+"""Arithmetic on tables of log weights.
+
+Zero is -inf, and stays -inf through every function here: none makes a NaN, in its values or its gradients.
+An infinity is therefore masked before an operation rather than after it, which is faster in NumPy too.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from math import inf, prod
+from typing import Any
+
+import numpy as np
+
+from gricean.core.arrays import Array, floating, like, namespace
+from gricean.core.table import Axes, Table, apply, dot, union, without
+
+NEGLIGIBLE = -60.0
+"""A term this far below the largest cannot change a sum, however many such terms a table holds."""
+
+
+def log(weights: Table) -> Table:
+    xp, values = namespace(weights.values), weights.values
+    if values.dtype == np.bool_:
+        return Table(weights.axes, xp.where(values, 0.0, -inf))
+    zero = values == 0
+    return Table(weights.axes, xp.where(zero, -inf, xp.log(values + zero)))
+
+
+def exp(table: Table) -> Table:
+    xp, values = namespace(table.values), table.values
+    return Table(table.axes, xp.exp(_finite(xp, values)) * (values != -inf))
+
+
+def add(*tables: Table) -> Table:
+    """The product of the weights. Small tables are combined first."""
+    ordered = sorted(tables, key=lambda table: table.size)
+    return reduce(lambda left, right: apply(lambda _, a, b: a + b, left, right), ordered)
+
+
+def power(table: Table, exponent: Table) -> Table:
+    """The weights to a power. Zero stays zero, also to the power 0."""
+
+    def times(xp: Any, values: Array, factor: Array) -> Array:
+        if xp is np and (factor > 0).all():
+            with np.errstate(over="ignore"):  # a weight too small even for its logarithm is zero
+                return values * factor
+        return xp.where(values == -inf, -inf, _finite(xp, values) * factor)
+
+    return apply(times, table, exponent)
+
+
+def reciprocal(table: Table) -> Table:
+    """One over the weights, except that zero stays zero: an impossible case gets no weight."""
+    return apply(lambda xp, values: xp.where(values == -inf, -inf, -values), table)
+
+
+def support(table: Table) -> Table:
+    """Weight 1 wherever the weight is not zero."""
+    return apply(lambda xp, values: xp.where(values == -inf, values, 0.0), table)
+
+
+def total(table: Table, over: Axes) -> Table:
+    """The sum of the weights over those of `over` that the table has."""
+    dimensions = tuple(n for n, axis in enumerate(table.axes) if axis in over)
+    if not dimensions:
+        return table
+    xp = namespace(table.values)
+    _, peak, rest = _split(xp, table.values, dimensions)
+    return Table(without(table.axes, over), xp.squeeze(peak + rest, axis=dimensions))
+
+
+def normalise(table: Table, over: Axes) -> Table:
+    """Weights that sum to 1 over `over`. Where all of them are zero, they stay so."""
+    table = table.spread(without(over, table.axes) + table.axes)
+    dimensions = tuple(table.axes.index(axis) for axis in over)
+    shifted, _, rest = _split(namespace(table.values), table.values, dimensions)
+    return Table(table.axes, shifted - rest)
+
+
+def contract(factors: Iterable[Table], keep: Axes) -> Table:
+    """The product of the factors, summed over every axis but `keep`.
+
+    Axes go one at a time, the cheapest first, and only the factors that have an axis are multiplied to
+    remove it (variable elimination).
+    """
+    factors = list(factors)
+    while unwanted := without(union(factors), keep):
+        groups = ([factor for factor in factors if axis in factor.axes] for axis in unwanted)
+        group = min(groups, key=lambda group: prod(map(len, union(group))))
+        factors = [factor for factor in factors if factor not in group]
+        factors.append(total(add(*group), without(unwanted, union(factors))))
+    return add(*factors)
+
+
+def expected_log(probabilities: Table, logs: Table, over: Axes) -> Table:
+    """Σ p · log q over `over`, where 0 · log 0 is 0."""
+    finite = dot(probabilities, apply(_finite, logs), over)
+    impossible = dot(probabilities, apply(lambda _, values: floating(values == -inf), logs), over)
+    return apply(lambda xp, mean, ruled_out: xp.where(ruled_out > 0, -inf, mean), finite, impossible)
+
+
+def pool(table: Table, classes: Table) -> Table:
+    """Give each cell the total weight of its class. `classes` numbers the cells of some axes from 0."""
+    codes = classes.values.ravel()
+    sizes = np.bincount(codes)
+    if sizes.max() == 1:
+        return table
+    others = without(table.axes, classes.axes)
+    values = table.spread(classes.axes + others).values
+    xp = namespace(values)
+    cells = xp.reshape(values, (codes.size, -1))
+
+    # Classes of one size make one rectangular block, so no padding is needed.
+    ranks = np.argsort(np.argsort(sizes, stable=True))[codes]
+    members = np.argsort(ranks, stable=True)
+    totals: list[Array] = []
+    for size in np.unique(sizes):
+        block = xp.take(cells, like(cells, members[sizes[codes[members]] == size]), axis=0)
+        _, peak, rest = _split(xp, xp.reshape(block, (-1, int(size), cells.shape[1])), (1,))
+        totals.append((peak + rest)[:, 0])
+    pooled = xp.take(xp.concat(totals), like(cells, ranks), axis=0)
+    return Table(classes.axes + others, xp.reshape(pooled, values.shape))
+
+
+def _finite(xp: Any, values: Array) -> Array:
+    return xp.where(values == -inf, 0.0, values)
+
+
+def _split(xp: Any, values: Array, dimensions: Sequence[int]) -> tuple[Array, Array, Array]:
+    """(values - peak, peak, log Σ exp(values - peak)). Kept apart, as a huge peak would swallow the last."""
+    peak = xp.max(values, axis=dimensions, keepdims=True)
+    shifted = values - _finite(xp, peak)
+    if xp is np:
+        terms = np.maximum(shifted, NEGLIGIBLE, out=np.empty_like(shifted))
+        np.exp(terms, out=terms)
+    else:
+        terms = xp.exp(xp.where(shifted < NEGLIGIBLE, NEGLIGIBLE, shifted))
+    return shifted, peak, xp.log(xp.sum(terms, axis=dimensions, keepdims=True))

@@ -1,0 +1,203 @@
+"""`Model`: declare an RSA model, then ask its listeners and speakers."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Literal, Self
+
+from gricean.core import display, recursion, scaling
+from gricean.core.arrays import is_numpy
+from gricean.core.declare import Variables, check_acyclic, positions
+from gricean.core.distribution import Distribution
+from gricean.core.errors import InputError
+from gricean.core.game import Game, Prior
+from gricean.core.parts import Expected, Informative, Latent, Speaker
+from gricean.core.table import Axis, Table, named, without
+
+MOST_DEPTH = 10_000
+
+
+class Model:
+    """A Rational Speech Act model, with or without rhetorical strategies.
+
+    >>> game = Model(
+    ...     meanings=["blue square", "blue circle", "green square"],
+    ...     utterances=["blue", "green", "square", "circle"],
+    ...     semantics=lambda utterance, meaning: utterance in meaning,
+    ... )
+    >>> game.listener("blue")
+    L1(meaning | utterance='blue')
+      blue square   0.600  ████████████
+      blue circle   0.400  ████████
+      green square  0.000
+
+    A table may be a function, a dict, a list, an array (NumPy, JAX or PyTorch) or a pandas or xarray object.
+    A function receives the variables that its parameters name. Priors are weights, and uniform by default.
+
+    Args:
+        meanings: A list, or a dict from the name of each dimension to its list.
+        utterances: A list.
+        contexts: What everyone knows: a list, a dict of dimensions, or a dict from context to `Display`.
+        semantics: How true each utterance is of each meaning (as an array, utterances × meanings).
+        strategies: In place of `semantics`, a dict from each strategy r to its table f_r.
+        strategy_prior: P(r | c). With it, listeners infer the strategy.
+        strategy_posterior: P(r | c, u), the weights that mix the strategies' listeners. Uniform by default.
+        prior: P(m | c): one table, or a dict with a table for each dimension, which may depend on others.
+        literal_prior: The literal listener's own prior, if it differs.
+        alpha: The speaker's rationality.
+        cost: Each utterance's cost, which α multiplies. A dict may leave out zeros.
+        utterance_prior: P(u | c), which α does not touch.
+        latents: A dict from the name of each further variable to a `Latent`, or to its list of values.
+        quds: A dict from each question under discussion to a function from the meaning to its answer.
+        qud_prior: P(qud | c).
+        qud_normalisation: With "answers", the speaker scores the probability of the true answer. With
+            "meanings", as in the (RSA)² paper, L0 gives that to each meaning and is normalised again.
+        beliefs: The speaker's weights on meanings, given latent variables; utility is their expected log.
+        utility: A list of `Informative` and `Expected` terms, in place of plain informativeness.
+        speakers: A dict from a depth to a `Speaker`, for what changes from that depth on.
+    """
+
+    game: Game
+
+    def __init__(
+        self,
+        meanings: Iterable[Any],
+        utterances: Iterable[Any],
+        semantics: Any = None,
+        *,
+        contexts: Iterable[Any] | None = None,
+        strategies: Mapping[Any, Any] | None = None,
+        strategy_prior: Any = None,
+        strategy_posterior: Any = None,
+        prior: Any = None,
+        literal_prior: Any = None,
+        alpha: Any = 1.0,
+        cost: Any = None,
+        utterance_prior: Any = None,
+        latents: Mapping[str, Latent | Iterable[Any]] | None = None,
+        quds: Mapping[Any, Callable[..., Any]] | None = None,
+        qud_prior: Any = None,
+        qud_normalisation: Literal["answers", "meanings"] = "answers",
+        beliefs: Any = None,
+        utility: Sequence[Informative | Expected] | None = None,
+        speakers: Mapping[int, Speaker] | None = None,
+    ) -> None:
+        variables = Variables(meanings, utterances, contexts, strategies, quds, latents or {})
+        first = Speaker(alpha=alpha, cost=cost, utterance_prior=utterance_prior, utility=utility)
+        self.game = game = Game(
+            utterance=variables.utterance,
+            meanings=variables.meanings,
+            contexts=variables.contexts,
+            strategy=variables.strategy,
+            semantics=variables.semantics(semantics, strategies),
+            prior=variables.meaning_prior("prior", prior),
+            literal_prior=None
+            if literal_prior is None
+            else variables.meaning_prior("literal_prior", literal_prior),
+            levels=variables.levels(first, speakers or {}),
+            mixture=variables.mixture(strategy_prior, strategy_posterior),
+            inferred=variables.inferred(strategy_prior, qud_prior),
+            summed=variables.latent_priors("summed"),
+            chosen=variables.latent_priors("chosen"),
+            questions=variables.questions(quds, qud_normalisation),
+            beliefs=variables.beliefs(beliefs),
+            offered=variables.offered(),
+        )
+        check_acyclic(game.prior + game.inferred + game.chosen)
+        check_acyclic(game.literal_prior or ())
+
+    @classmethod
+    def from_game(cls, game: Game) -> Self:
+        """A model around tables that are already read and checked."""
+        model = cls.__new__(cls)
+        model.game = game
+        return model
+
+    def listener(self, utterance: Any = ..., *, depth: int = 1, **given: Any) -> Distribution:
+        """L(depth), over meanings. Depth 0 is the literal listener.
+
+        Keywords fix the context, or any other variable that this listener is to know. If the utterance or a
+        context is left out, the result is a table with a row for each. Latent variables are summed out.
+        """
+        self._check(depth, least=0)
+        at = self._positions(given)
+        if utterance is not ...:
+            at = {self.game.utterance: self.game.utterance.index(utterance), **at}
+        game = self.game.select(self._contexts(at))
+        rows = without((*game.contexts, game.utterance), at)
+        over = without(game.meanings, at) or without(game.latents, at)
+        if not over:
+            raise InputError("Everything is given, so the listener has nothing to infer.")
+        name = f"L{depth}"
+        if depth == 0:
+            heard = {axis: position for axis, position in at.items() if axis is game.utterance}
+            agent = recursion.literal_listener(game.select(heard))
+        elif not without(at, game.contexts) and self._in_numpy and (table := scaling.listener(game, depth)):
+            return Distribution.from_table(table, over, rows, name, at)
+        else:
+            agent = recursion.pragmatic_listener(game, self._speaker(game, depth, at))
+        return Distribution.from_factors(agent.factors((*rows, *at), at), over, rows, name, at)
+
+    def speaker(self, meaning: Any = ..., *, depth: int = 1, **given: Any) -> Distribution:
+        """S(depth), over utterances. A meaning with several dimensions is a tuple, or keywords.
+
+        Keywords also fix the context and latent variables. If the meaning or a context is left out, the
+        result is a table with a row for each. Other latent variables are averaged over by their priors.
+        """
+        self._check(depth, least=1)
+        at = ({} if meaning is ... else positions(self.game.meanings, meaning)) | self._positions(given)
+        game = self.game.select(self._contexts(at))
+        if game.utterance in at:
+            raise InputError("The speaker chooses the utterance, so it cannot be given.")
+        choices = self._speaker(game, depth, at)
+        specific = without(at, game.contexts)
+        meanings = tuple(axis for axis in game.meanings if axis in choices.axes or not specific)
+        rows = without(game.contexts + meanings, at)
+        priors = game.prior + game.inferred
+        if game.mixture:  # weights that depend on the utterance cannot come before it
+            uniform = Prior(game.mixture.over, Table.full(game.mixture.over, 1.0))
+            priors += (uniform if game.utterance in game.mixture.weights.axes else game.mixture,)
+        factors = recursion.Agent((choices,), priors).factors((*rows, *at), at)
+        return Distribution.from_factors(factors, (game.utterance,), rows, f"S{depth}", at)
+
+    def plot(self, **options: Any) -> Any:
+        """L0, S1 and L1 side by side."""
+        return display.plot(self, **options)
+
+    def __repr__(self) -> str:
+        return f"Model over {', '.join(map(repr, self.game.variables))}"
+
+    def _speaker(self, game: Game, depth: int, at: Mapping[Axis, int]) -> Table:
+        """A slice of log S(depth). The last speaker is kept, since questions tend to come in runs."""
+        if not self._in_numpy:  # a kept trace or graph would outlive its use
+            return recursion.speaker(game, depth).select(at)
+        key = (depth, self._contexts(at))
+        last = self._last
+        if last is None or last[0] != key:
+            self._last = last = key, scaling.speaker(game, depth) or recursion.speaker(game, depth)
+        return last[1].select(at)
+
+    _last: tuple[object, scaling.Scaled | Table] | None = None
+
+    @cached_property
+    def _in_numpy(self) -> bool:
+        return all(is_numpy(table.values) for table in self.game.tables())
+
+    @cached_property
+    def _is_free(self) -> bool:
+        return any(is_numpy(table.values) and table.values.dtype == object for table in self.game.tables())
+
+    def _check(self, depth: int, least: int) -> None:
+        if not (isinstance(depth, Integral) and least <= depth <= MOST_DEPTH):
+            raise InputError(
+                f"The depth must be a whole number from {least} to {MOST_DEPTH:,}, not {depth!r}."
+            )
+        if self._is_free:
+            raise InputError("This model has free parameters. Fit it, and ask the result's model.")
+
+    def _positions(self, given: Mapping[str, Any]) -> dict[Axis, int]:
+        axes = [named(self.game.variables, name) for name in given]
+        return {axis: axis.index(given[axis.name]) for axis in axes}
+
+    def _contexts(self, at: Mapping[Axis, int]) -> dict[Axis, int]:
+        return {axis: at[axis] for axis in self.game.contexts if axis in at}

@@ -1,0 +1,10 @@
+"""The source of random draws."""
+
+import random
+
+shared = random.Random()
+
+
+def seed(value: int) -> None:
+    """Make every later draw repeatable: those of `Distribution.sample`, and of undecorated programs."""
+    shared.seed(value)

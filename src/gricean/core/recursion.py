@@ -1,0 +1,143 @@
+"""The RSA recursion, in logarithms, over named axes. This is the definition of every model.
+
+With context c, meaning m, utterance u and latent variables z (the strategy r is one of them):
+
+    L0(m | u, z)  ∝  f(c, m, u, z) · P0(m | c)
+    Sk(u | m, z)  ∝  P(u | c) · exp(α · (utility under L(k-1) - cost(u)))
+    Lk(m, z | u)  ∝  Sk(u | m, z) · P(m, z | c)
+
+The plain utility is log L(k-1)(m | u, z).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+from gricean.core import logspace
+from gricean.core.arrays import Array, floating
+from gricean.core.game import Game, Level, Prior, Questions, Term
+from gricean.core.logspace import add, contract, log, normalise, total
+from gricean.core.table import Axes, Axis, Table, apply, dot, stack, union, without
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A joint distribution, kept as the factors of its product: the `evidence`, and the `priors`."""
+
+    evidence: tuple[Table, ...]
+    priors: tuple[Prior, ...]
+    mixture: Prior | None = None
+
+    def factors(self, known: Axes, at: Mapping[Axis, int]) -> list[Table]:
+        """Log factors of the distribution given the `known` variables, of which some are fixed `at` a value.
+
+        A prior over known variables alone would cancel. It is left out, so that it may even be zero.
+        """
+        priors = [p for p in self.priors if without(p.over + p.weights.axes, known)]
+        factors = [factor.select(at) for factor in (*self.evidence, *map(log_prior, priors))]
+        if self.mixture and without(self.mixture.over, known):
+            # L(m, r | u) = L(m | u, r) · P(r | u), in which a strategy that cannot give u has no weight.
+            evidence = contract(factors, keep=known + self.mixture.over)
+            factors += [logspace.reciprocal(evidence), log_prior(self.mixture).select(at)]
+        return factors
+
+
+def log_prior(prior: Prior) -> Table:
+    return normalise(log(prior.weights), prior.over)
+
+
+def literal_listener(game: Game) -> Agent:
+    """L0. Its latent variables are weighted by their priors, with f in the place of a speaker."""
+    truth = log(game.semantics)
+    if game.summed:
+        truth = contract([truth, *map(log_prior, game.summed)], keep=game.variables)
+    evidence = (truth, *map(log_prior, game.literal_prior or game.prior), *map(log, game.offered))
+    if game.questions and game.questions.over_meanings:
+        answered = project(normalise(add(*evidence), game.meanings), game.meanings, game.questions)
+        evidence = (normalise(add(answered, *map(log, game.offered)), game.meanings),)
+    # A prior for z that depends on the meaning is no evidence for a listener who takes z as given.
+    lexical = union(evidence)
+    priors = tuple(
+        Prior(prior.over, Table.full(prior.over, 1.0))
+        if prior.over[0] in lexical and any(axis in game.meanings for axis in prior.weights.axes)
+        else prior
+        for prior in game.inferred + game.chosen
+    )
+    return Agent(evidence, priors, game.mixture)
+
+
+def pragmatic_listener(game: Game, speaker: Table) -> Agent:
+    """Lk, from log Sk."""
+    return Agent((speaker,), game.prior + game.inferred, game.mixture)
+
+
+def speaker(game: Game, depth: int) -> Table:
+    """log S(depth): the utterance and any chosen variables, given everything else."""
+    listener = literal_listener(game)
+    fixing = (*union(listener.evidence), *([game.questions.axis] if game.questions else []))
+    shared = tuple(axis for axis in game.latents if axis in fixing)
+    for k in range(1, depth + 1):
+        level = game.level(k)
+        choices = _choose(game, level, listener, shared if level.shares is None else level.shares)
+        listener = pragmatic_listener(game, choices)
+    return choices
+
+
+def project(listener: Table, meanings: Axes, questions: Questions) -> Table:
+    """For each question q, the probability of each meaning's answer: Σ L(m') over q(m') = q(m)."""
+    answered = [
+        logspace.pool(total(listener.select({questions.axis: n}), without(meanings, answers.axes)), answers)
+        for n, answers in enumerate(questions.answers)
+    ]
+    return stack(questions.axis, answered)
+
+
+def appeal(level: Level, utility: Table) -> Table:
+    """log of P(u | c) · exp(α · (utility - cost))."""
+    saving = apply(lambda _, cost: -floating(cost), level.cost)
+    return add(
+        logspace.power(utility, level.alpha), logspace.power(saving, level.alpha), log(level.utterance_prior)
+    )
+
+
+def _choose(game: Game, level: Level, listener: Agent, shared: Axes) -> Table:
+    if level.utility:
+        utility = add(*(_term(game, term, listener, shared) for term in level.utility))
+    else:
+        utility = _informativeness(game, listener, shared)
+    score = add(appeal(level, utility), *map(log_prior, game.chosen), *map(log, game.offered))
+    return normalise(score, (game.utterance, *(axis for prior in game.chosen for axis in prior.over)))
+
+
+def _term(game: Game, term: Term, listener: Agent, shared: Axes) -> Table:
+    if term.value is None:
+        return apply(_weigh, term.weight, _informativeness(game, listener, shared, term.about))
+    heard = _heard(game, listener, game.meanings, shared)
+    mean = dot(logspace.exp(heard), apply(lambda _, value: floating(value), term.value), game.meanings)
+    interpretable = logspace.support(total(heard, game.meanings))
+    return add(apply(lambda _, weight, value: weight * value, term.weight, mean), interpretable)
+
+
+def _weigh(xp: Any, weight: Array, logs: Array) -> Array:
+    """weight · logs. A speaker who gives truth no weight does not mind being false."""
+    false = logs == -inf
+    return xp.where(false & (weight > 0), -inf, weight * xp.where(false, 0.0, logs))
+
+
+def _informativeness(game: Game, listener: Agent, shared: Axes, about: Axes = ()) -> Table:
+    heard = _heard(game, listener, about or game.meanings, shared)
+    questions = game.questions
+    if questions and not about and not questions.over_meanings and questions.axis in shared:
+        heard = project(heard, game.meanings, questions)
+    if game.beliefs:
+        beliefs = log_prior(game.beliefs)
+        coherent = logspace.support(total(beliefs, game.beliefs.over))
+        heard = add(logspace.expected_log(logspace.exp(beliefs), heard, game.beliefs.over), coherent)
+    return heard
+
+
+def _heard(game: Game, listener: Agent, about: Axes, shared: Axes) -> Table:
+    """log L(about | u, c, shared)."""
+    known = (*game.contexts, game.utterance, *without(shared, about))
+    return normalise(contract(listener.factors(known, {}), keep=known + about), about)

@@ -1,0 +1,192 @@
+"""Turn whatever a user gives for a table into a checked `Table`."""
+
+from collections.abc import Collection, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gricean.core.arrays import concrete, floating, is_foreign
+from gricean.core.cells import assemble, evaluate, is_number
+from gricean.core.errors import InputError, LabelError, listing
+from gricean.core.table import Axes, Axis, Table, describe, locate, shape_of, stack, without
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place in a model where a table is wanted."""
+
+    name: str
+    over: Axes
+    """The axes that a bare array has, in order."""
+    contexts: Axes = ()
+    others: Axes = ()
+    """With `contexts`, the further variables that the table may depend on."""
+    signed: bool = False
+    """Whether negative numbers make sense."""
+    sparse: Axes = ()
+    """The axes along which a dict may leave out its zeros."""
+
+    @property
+    def available(self) -> Axes:
+        return self.over + self.contexts + self.others
+
+    def within(self, axis: Axis) -> "Slot":
+        """What remains to be given for one label of `axis`."""
+        over, contexts, others = (without(axes, [axis]) for axes in (self.over, self.contexts, self.others))
+        return replace(self, over=over, contexts=contexts, others=others)
+
+
+def tabulate(source: Any, slot: Slot) -> Table:
+    """A table from a number, function, dict, list, array, or pandas or xarray object. It shares no memory
+    with a NumPy source."""
+    table = _read(source, slot)
+    values = concrete(table.values)
+    if values is None or values.dtype.kind != "f":
+        return table
+    lowest, highest = values.min(), values.max()
+    if not (np.isfinite([lowest, highest]).all() and (slot.signed or lowest >= 0)):
+        cell = np.argmax(~np.isfinite(values) | ((values < 0) & (not slot.signed)))
+        value = values.flat[cell]
+        fault = "NaN" if np.isnan(value) else "infinite" if np.isinf(value) else f"negative ({value:g})"
+        where = f" at {describe(locate(table.axes, cell))}" if table.axes else ""
+        raise InputError(f"The value of {slot.name}{where} is {fault}.")
+    return table
+
+
+def _read(source: Any, slot: Slot) -> Table:
+    if hasattr(source, "__tabulate__"):
+        table: Table = source.__tabulate__(slot)
+        return table
+    if is_number(source):
+        return assemble((), [source], slot.name)
+    if isinstance(source, Mapping):
+        return _from_dict(source, slot)
+    if hasattr(source, "coords") or hasattr(source, "iloc"):
+        return _from_labelled(source, slot)
+    if callable(source):
+        return assemble(*evaluate(source, slot.available, slot.name), slot.name)
+    if len(slot.over) == 1 and slot.over[0] in slot.sparse and _is_denotation(source):
+        return _from_dict(dict.fromkeys(source, True), slot)
+    if isinstance(source, Sequence | np.ndarray) or is_foreign(source):
+        return _from_array(source, slot)
+    raise InputError(f"Give {slot.name} as a function, dict, list or array, not as {type(source).__name__}.")
+
+
+def _is_denotation(source: Any) -> bool:
+    """Whether this lists the labels for which a table is true."""
+    return isinstance(source, Set) or (isinstance(source, list) and all(isinstance(x, str) for x in source))
+
+
+def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
+    numbers = all(map(is_number, source.values()))
+    if numbers and slot.over:
+        candidates = slot.over
+    elif len(slot.over) == 1:
+        candidates = slot.contexts + slot.others + slot.over
+    else:
+        candidates = slot.available
+    axis = _match(source, candidates, slot)
+    _check_labels(source, axis, slot, complete=axis not in slot.sparse)
+    entries = [source.get(label, False) for label in axis.labels]
+    if numbers:
+        return assemble((axis,), entries, slot.name)
+    inner = slot.within(axis)
+    names = (f"{slot.name}[{label!r}]" for label in axis.labels)
+    return stack(axis, [_read(x, replace(inner, name=name)) for x, name in zip(entries, names, strict=True)])
+
+
+def _from_labelled(source: Any, slot: Slot) -> Table:
+    if hasattr(source, "coords"):
+        dimensions = [(name, source.indexes.get(name)) for name in source.dims]
+    elif any(index.nlevels > 1 for index in source.axes):
+        series = source if source.ndim == 1 else source.stack(list(range(source.columns.nlevels)))
+        return _from_labelled(series.to_xarray(), slot)
+    else:
+        dimensions = [(index.name, index) for index in source.axes]
+
+    values, axes = source.to_numpy(), list[Axis]()
+    for dimension, (name, index) in enumerate(dimensions):
+        last = dimension == len(dimensions) - 1
+        free = without(slot.available if last else slot.contexts + slot.others + slot.over, axes)
+        if len(dimensions) <= len(slot.over) and (own := without(slot.over, axes)):
+            free = own
+        by_name = tuple(axis for axis in without(slot.available, axes) if axis.name == name)
+        if index is None and not by_name:
+            raise InputError(f"The dimension {name!r} of {slot.name} has no labels and names no variable.")
+        axis = _match(() if index is None else index, by_name or free, slot)
+        if index is not None:
+            given = Axis.declare(f"{axis.name} of {slot.name}", index)
+            _check_labels(given.positions, axis, slot, complete=True)
+            values = values.take([given.positions[label] for label in axis.labels], axis=dimension)
+        axes.append(axis)
+    return _from_array(values, replace(slot, over=tuple(axes)))
+
+
+def _match(labels: Collection[Any], candidates: Axes, slot: Slot) -> Axis:
+    """The variable that these labels belong to."""
+    if not candidates:
+        raise InputError(f"Expected a number for {slot.name}, but got entries for {listing(labels)}.")
+    fit = {
+        axis: (sum(x in axis.positions for x in labels), -abs(len(axis) - len(labels))) for axis in candidates
+    }
+    best = max(candidates, key=fit.__getitem__)
+    rivals = [axis.name for axis in without(candidates, slot.over) if fit[axis] == fit[best]]
+    if best not in slot.over and len(rivals) > 1 and fit[best][0] == len(labels):
+        raise InputError(
+            f"The labels of {slot.name} fit each of {listing(rivals)}. Give a function that names one."
+        )
+    return best
+
+
+def _check_labels(labels: Collection[Any], axis: Axis, slot: Slot, complete: bool) -> None:
+    try:
+        for label in labels:
+            axis.index(label)
+    except LabelError as error:
+        raise LabelError(f"In {slot.name}: {error}") from None
+    if complete and (missing := [label for label in axis.labels if label not in labels]):
+        raise InputError(f"There is no entry in {slot.name} for the {axis.name} {listing(missing)}.")
+
+
+def _from_array(source: Any, slot: Slot) -> Table:
+    if is_foreign(source):
+        return Table(_axes_of(tuple(source.shape), slot), floating(source))
+    if not isinstance(source, np.ndarray):
+        return _from_list(source, slot)
+    axes = _axes_of(source.shape, slot)
+    if source.dtype.kind not in "biuf":
+        return assemble(axes, source.ravel().tolist(), slot.name)
+    if source.dtype != bool and np.isin(source.flat[:64], (0, 1)).all():
+        truth = source == 1  # an eighth of the memory, and a Boolean table needs no powers
+        if np.count_nonzero(truth) + np.count_nonzero(source == 0) == source.size:
+            return Table(axes, truth)
+    return Table(axes, np.array(source, dtype=bool if source.dtype == bool else float))
+
+
+def _from_list(source: Sequence[Any], slot: Slot) -> Table:
+    """Flattened here rather than by NumPy, which would drop the gradients of any cells that carry them."""
+    shape, cells = [], [source]
+    while cells and all(_has_rows(cell) for cell in cells):
+        if len(lengths := {len(cell) for cell in cells}) > 1:
+            raise InputError(f"The rows of {slot.name} differ in length: {listing(sorted(lengths))}.")
+        shape.append(lengths.pop())
+        cells = [entry for cell in cells for entry in cell]
+    return assemble(_axes_of(tuple(shape), slot) if shape else (), cells, slot.name)
+
+
+def _has_rows(cell: Any) -> bool:
+    return isinstance(cell, list | tuple | range) or (
+        getattr(cell, "ndim", 0) > 0 and not hasattr(cell, "index")
+    )
+
+
+def _axes_of(shape: tuple[int, ...], slot: Slot) -> Axes:
+    """A bare array's axes: the slot's own, after none, the contexts, or all of the further variables."""
+    layouts = [slot.over, slot.contexts + slot.over, slot.contexts + slot.others + slot.over]
+    axes = next((axes for axes in layouts if slot.over and len(axes) == len(shape)), slot.over)
+    if shape != shape_of(axes):
+        wanted = f"{shape_of(axes)}: {' × '.join(axis.name for axis in axes)}" if axes else "one number"
+        hint = " Is it transposed?" if shape[::-1] == shape_of(axes) else ""
+        raise InputError(f"The shape of {slot.name} is {shape}, but it should be {wanted}.{hint}")
+    return axes
