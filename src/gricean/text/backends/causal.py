@@ -1,10 +1,10 @@
 """A causal language model on this machine."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from os.path import commonprefix
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -18,13 +18,13 @@ from gricean.text.backends.language_model import (
     Question,
     before_any,
     check_answered,
-    labels,
     seed_for,
 )
 from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision, summary
+from gricean.text.backends.prefix_tree import shared_length
 from gricean.text.backends.runners import LabelProjection, PlainRunner, Sequences, TreeRunner, tree_reach
 
-CHARACTERS_AT_ONCE = 4_000_000
+CHARACTERS_AT_ONCE = 2_000_000
 """Prompts are tokenised and put in a tree so many characters at a time, which bounds memory."""
 
 GENERATED_AT_ONCE = 64
@@ -67,9 +67,14 @@ class LocalModel:
 
     def choose(self, questions: Sequence[Question]) -> Iterator[tuple[Question, list[float]]]:
         """Each question, in any order, with the probabilities of its labels, renormalised."""
-        for block in _blocks(sorted(questions)):
-            with self._running():
-                yield from self._choose(block)
+        kind = attrgetter("examples", "labels")
+        for _, group in groupby(sorted(sorted(questions), key=kind), key=kind):
+            alike = list(group)
+            longest = max(len(question.prompt) for question in alike) + sum(map(len, alike[0].examples))
+            size = 1 + CHARACTERS_AT_ONCE // (1 + longest)
+            for start in range(0, len(alike), size):
+                with self._running():
+                    yield from self._choose(alike[start : start + size])
 
     def sample(self, openings: Sequence[str], seed: int) -> list[str]:
         """For each text that ends in an opening quotation mark, one utterance drawn at temperature 1."""
@@ -84,8 +89,10 @@ class LocalModel:
 
     def reply(self, conversations: Sequence[Conversation], max_tokens: int) -> list[str]:
         """The first line of the greedy reply to each conversation."""
-        prompts = self.chat.conversations(conversations) if conversations else []
-        return self._generate(prompts, lambda _, logits: logits.argmax(-1), max_tokens, "\n")
+        if not conversations:
+            return []
+        prompts, examples = self.chat.conversations(conversations), self.chat.examples(conversations[0])
+        return self._generate(prompts, lambda _, logits: logits.argmax(-1), max_tokens, "\n", examples)
 
     def likelihoods(self, opening: str, utterances: Sequence[str]) -> list[float]:
         """The mean log-probability of the tokens of each utterance and its closing mark."""
@@ -94,7 +101,7 @@ class LocalModel:
             [
                 (index, position - 1)
                 for index, tokens in enumerate(texts)
-                for position in range(max(1, len(commonprefix([alone, tokens]))), len(tokens))
+                for position in range(max(1, shared_length([alone, tokens])), len(tokens))
             ]
         )
         targets = torch.tensor([texts[index][position + 1] for index, position in places])
@@ -105,31 +112,21 @@ class LocalModel:
         return list((np.bincount(places[:, 0], scores) / np.bincount(places[:, 0])).tolist())
 
     def _choose(self, questions: list[Question]) -> Iterator[tuple[Question, list[float]]]:
-        by_options = defaultdict(list)
-        for index, question in enumerate(questions):
-            by_options[question.options].append(index)
-        vocabulary: list[int] = []
-        columns, prompts = {}, [[0]] * len(questions)
-        for options, indices in by_options.items():
-            columns[options] = slice(len(vocabulary), len(vocabulary) + options)
-            vocabulary += self.chat.label_tokens(labels(options))
-            turns = [[{"role": "user", "content": questions[index].prompt}] for index in indices]
-            for index, tokens in zip(
-                indices, self.chat.conversations(turns, labels(options)[0]), strict=True
-            ):
-                prompts[index] = tokens[:-1]
+        """The answers to questions that have the same examples and the same labels."""
+        names = questions[0].labels
+        answered = self.chat.conversations([question.conversation for question in questions], names[0])
+        prompts = [tokens[:-1] for tokens in answered]
         runner = self._runner(prompts)
         checked = np.array([question.checked for question in questions])
-        project = LabelProjection(self.model.get_output_embeddings(), vocabulary, checked)
+        project = LabelProjection(self.model.get_output_embeddings(), self.chat.label_tokens(names), checked)
         places = np.array([(index, len(tokens) - 1) for index, tokens in enumerate(prompts)])
-        for asked, logits in runner.logits(prompts, places, project):
+        trunk = _shared(self.chat.examples(questions[0].conversation), prompts)
+        for asked, logits in runner.logits(prompts, places, project, trunk):
             for index, row in zip(asked, self._finite(logits).double(), strict=True):
-                question = questions[index]
-                scores = row[columns[question.options]]
-                if question.checked:
+                if checked[index]:
                     likeliest = self.chat.decode([project.likeliest[index]])
-                    check_answered(self.name, float(scores.logsumexp(-1)), float(row[-1]), likeliest)
-                yield question, scores.softmax(-1).tolist()
+                    check_answered(self.name, float(row[:-1].logsumexp(-1)), float(row[-1]), likeliest)
+                yield questions[index], row[:-1].softmax(-1).tolist()
 
     def _generate(
         self,
@@ -137,6 +134,7 @@ class LocalModel:
         pick: Callable[[Sequence[int], torch.Tensor], torch.Tensor],
         max_tokens: int,
         ends: str,
+        examples: Sequence[int] = (),
     ) -> list[str]:
         written: list[list[int]] = [[] for _ in prompts]
 
@@ -157,7 +155,7 @@ class LocalModel:
                 return list(map(take, indices, pick(indices, self._finite(logits)).tolist()))
 
             with self._running():
-                self._runner(batch, max_tokens).extend(batch, step, max_tokens)
+                self._runner(batch, max_tokens).extend(batch, step, max_tokens, _shared(examples, batch))
         return [before_any(text(index), ends) for index in range(len(prompts))]
 
     def _runner(self, sequences: Sequences, new_tokens: int = 0) -> PlainRunner:
@@ -165,10 +163,14 @@ class LocalModel:
         limit = getattr(self.checkpoint.config.get_text_config(), "max_position_embeddings", None) or 0
         if longest > limit > 0:
             raise InputError(
-                f"The text is too long for {self.name!r}: it needs {longest:,} tokens with its prompt, and the "
-                f"model reads {limit:,} at most."
+                f"The text is too long for {self.name!r}: it needs {longest:,} tokens with its prompt, "
+                f"and the model reads {limit:,} at most."
             )
-        return (TreeRunner if longest <= tree_reach(self.model) else PlainRunner)(self.model)
+        return self._tree if longest <= tree_reach(self.model) else PlainRunner(self.model)
+
+    @cached_property
+    def _tree(self) -> TreeRunner:
+        return TreeRunner(self.model)
 
     def _finite(self, logits: torch.Tensor) -> torch.Tensor:
         if not logits.amax(-1).isfinite().all():
@@ -185,14 +187,6 @@ class LocalModel:
             raise GriceanError(f"Cannot run {self.name!r} on {self.device}: {summary(error)}") from error
 
 
-def _blocks(questions: Sequence[Question]) -> Iterator[list[Question]]:
-    block: list[Question] = []
-    characters = 0
-    for question in questions:
-        if block and characters + len(question.prompt) > CHARACTERS_AT_ONCE:
-            yield block
-            block, characters = [], 0
-        block.append(question)
-        characters += len(question.prompt)
-    if block:
-        yield block
+def _shared(start: Sequence[int], sequences: Sequences) -> int:
+    """How many of these tokens every sequence begins with and goes beyond."""
+    return min(shared_length([list(start), *sequences]), min(map(len, sequences)) - 1)

@@ -7,6 +7,7 @@ from typing import Any
 
 from gricean.core.errors import GriceanError
 from gricean.text.backends.language_model import as_text
+from gricean.text.backends.prefix_tree import shared_length
 
 Conversation = Sequence[Mapping[str, str]]
 
@@ -29,8 +30,10 @@ class Chat:
         self._controls = re.compile("|".join(re.escape(text) for text in controls if len(text) > 1) or "(?!)")
 
     def texts(self, texts: Sequence[str]) -> list[list[int]]:
-        """Plain texts for the model to continue, each after a start token if the model has one."""
-        start = [] if self.tokenizer.bos_token_id is None else [self.tokenizer.bos_token_id]
+        """Plain texts for the model to continue, each after a start token if the model expects one."""
+        start = [
+            token for token in self.tokenizer("a")["input_ids"][:1] if token == self.tokenizer.bos_token_id
+        ]
         return [start + tokens for tokens in self._encode([self._defuse(text) for text in texts])]
 
     def conversations(self, conversations: Sequence[Conversation], reply: str = "") -> list[list[int]]:
@@ -45,6 +48,12 @@ class Chat:
             if self._render([probe])[0].startswith(f"{opened} {reply}"):  # as Mistral's turns begin
                 reply = f" {reply}"
         return self._encode([prompt + reply for prompt in prompts])
+
+    def examples(self, conversation: Conversation) -> list[int]:
+        """The tokens that stay the same whatever the last turn says."""
+        *earlier, last = conversation
+        probes = self.conversations([[*earlier, {**last, "content": text}] for text in "a1"])
+        return probes[0][: shared_length(probes)]
 
     def label_tokens(self, labels: str) -> list[int]:
         """The token that tells each label from the others, when it follows a question as the reply."""

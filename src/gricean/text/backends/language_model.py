@@ -4,6 +4,7 @@ import hashlib
 import math
 import string
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 from typing import NamedTuple, Protocol
 
 from gricean.core.errors import GriceanError, InputError
@@ -18,15 +19,23 @@ UTTERANCE_TOKENS = 40
 
 
 class Question(NamedTuple):
-    """A multiple-choice prompt, whose options carry the first `options` labels.
+    """A multiple-choice prompt, with the one-character `labels` of its options.
+
+    `examples` are earlier turns of the conversation: a prompt, its answer, a prompt, its answer.
 
     A `checked` question is an error if the model would not answer it with a label. One about a sampled
     alternative goes unchecked: a run should not end because the model would rather not discuss one odd sample.
     """
 
     prompt: str
-    options: int
+    labels: str
+    examples: tuple[str, ...] = ()
     checked: bool = True
+
+    @property
+    def conversation(self) -> list[dict[str, str]]:
+        turns = zip(cycle(("user", "assistant")), (*self.examples, self.prompt))
+        return [{"role": role, "content": content} for role, content in turns]
 
 
 class LanguageModel(Protocol):

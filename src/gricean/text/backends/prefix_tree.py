@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 Indices = NDArray[np.int64]
 
 
+def shared_length(sequences: Sequence[list[int]]) -> int:
+    """How many tokens all the sequences have in common at their start."""
+    first, last = min(sequences), max(sequences)
+    return next((index for index, token in enumerate(first) if token != last[index]), len(first))
+
+
 class PrefixTree:
     """The nodes of a trie in depth-first order, so that a node's descendants are the run of nodes after it.
 

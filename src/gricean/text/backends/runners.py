@@ -7,6 +7,8 @@ for models that know of the past through attention alone.
 
 import inspect
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -15,6 +17,8 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from gricean.text.backends.prefix_tree import Indices, PrefixTree
+
+TRUNKS_KEPT = 6
 
 Sequences = Sequence[list[int]]
 Logits = Iterator[tuple[Indices, torch.Tensor]]
@@ -65,8 +69,13 @@ class PlainRunner:
     def __init__(self, model: Any) -> None:
         self.model = model
 
-    def logits(self, sequences: Sequences, places: Indices, project: Project = every_token) -> Logits:
-        """What follows each place, a row of (sequence, position)."""
+    def logits(
+        self, sequences: Sequences, places: Indices, project: Project = every_token, trunk: int = 0
+    ) -> Logits:
+        """What follows each place, a row of (sequence, position).
+
+        The first `trunk` tokens are the same in every sequence, hold no place, and may well recur in later calls.
+        """
         remaining = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
         while remaining:
             width = len(sequences[remaining[0]])
@@ -80,7 +89,7 @@ class PlainRunner:
             rows = np.searchsorted(batch, places[asked, 0]) * width + places[asked, 1]
             yield asked, self._forward(tokens, rows, asked, project, use_cache=False)
 
-    def extend(self, sequences: Sequences, step: Step, max_tokens: int) -> None:
+    def extend(self, sequences: Sequences, step: Step, max_tokens: int, trunk: int = 0) -> None:
         """Let `step` choose next tokens until it has ended every sequence, at `max_tokens` at the latest."""
         by_length = sorted(range(len(sequences)), key=lambda index: len(sequences[index]))
         for width, indices in groupby(by_length, key=lambda index: len(sequences[index])):
@@ -134,33 +143,35 @@ class PlainRunner:
 
 
 class TreeRunner(PlainRunner):
-    """A prefix tree, walked depth first in chunks. Between chunks only the ancestors of the next are kept."""
+    """A prefix tree, walked depth first in chunks. Between chunks only the ancestors of the next are kept.
+
+    The keys and values of the last few trunks are kept between calls too. A trunk is always computed by itself,
+    so that no result depends, even in its rounding, on which calls came before.
+    """
 
     def __init__(self, model: Any) -> None:
-        from transformers import DynamicCache
-
         super().__init__(model)
-        self._new_cache = DynamicCache
         # A longer chunk fills the processor better, but each of its tokens attends over the whole of it.
         self.chunk_tokens = 384 if model.device.type == "cpu" else 2048
         named = inspect.signature(model.forward).parameters
         self._cache_keyword = "cache" if "cache" in named else "past_key_values"
+        self._trunk = lru_cache(TRUNKS_KEPT)(self._compute_trunk)
 
-    def logits(self, sequences: Sequences, places: Indices, project: Project = every_token) -> Logits:
+    def logits(
+        self, sequences: Sequences, places: Indices, project: Project = every_token, trunk: int = 0
+    ) -> Logits:
         tree = PrefixTree(sequences)
         nodes = np.array([tree.paths[sequence][position] for sequence, position in places])
-        return self._walk(tree, nodes, project, self._new_cache(), keep_all=False)
+        return self._walk(tree, nodes, project, self._start(tree, trunk), keep_all=False)
 
-    def extend(self, sequences: Sequences, step: Step, max_tokens: int) -> None:
-        tree, cache = PrefixTree(sequences), self._new_cache()
+    def extend(self, sequences: Sequences, step: Step, max_tokens: int, trunk: int = 0) -> None:
+        tree = PrefixTree(sequences)
+        cache = self._start(tree, trunk)
         tips = np.array([path[-1] for path in tree.paths])
         asked, parts = zip(*self._walk(tree, tips, every_token, cache, keep_all=True), strict=True)
-        logits = torch.cat(parts)
-        live = np.concatenate(asked)
+        live, logits = np.concatenate(asked), torch.cat(parts)
         sees = tree.sees(tips[live], np.arange(len(tree)))
-        while going := [
-            (row, token) for row, token in enumerate(step(live.tolist(), logits)) if token is not None
-        ]:
+        while going := [pair for pair in enumerate(step(live.tolist(), logits)) if pair[1] is not None]:
             rows, tokens = np.array(going).T
             live, sees = live[rows], sees[rows]
             if (needed := sees.any(axis=0)).mean() < 0.8:
@@ -170,19 +181,32 @@ class TreeRunner(PlainRunner):
             sees = np.hstack([sees, np.eye(len(live), dtype=bool)])
             logits = self._packed(tokens, positions, sees, cache, np.arange(len(live)), live, every_token)
 
+    def _start(self, tree: PrefixTree, trunk: int) -> Any:
+        """A cache that holds the trunk. Tensors in a cache are replaced and never changed, so it can share them."""
+        cache = copy(self._trunk(tuple(tree.tokens[:trunk].tolist())))
+        cache.layers = [copy(layer) for layer in cache.layers]
+        return cache
+
+    def _compute_trunk(self, tokens: tuple[int, ...]) -> Any:
+        from transformers import DynamicCache
+
+        cache, nowhere = DynamicCache(), np.empty(0, dtype=np.int64)
+        list(self._walk(PrefixTree([list(tokens)]), nowhere, every_token, cache, keep_all=True))
+        return cache
+
     def _walk(self, tree: PrefixTree, nodes: Indices, project: Project, cache: Any, keep_all: bool) -> Logits:
-        kept = np.empty(0, dtype=np.int64)
-        for start in range(0, len(tree), self.chunk_tokens):
-            stop = min(start + self.chunk_tokens, len(tree))
-            chunk = np.arange(start, stop)
+        """Run the nodes that are not in the cache yet, and yield the logits at `nodes`."""
+        kept = np.arange(cache.get_seq_length())
+        remaining = np.arange(len(kept), len(tree))
+        for chunk in (
+            np.array_split(remaining, -(-len(remaining) // self.chunk_tokens)) if len(remaining) else ()
+        ):
             kept = np.concatenate([kept, chunk])
-            asked = np.flatnonzero((start <= nodes) & (nodes < stop))
-            sees = tree.sees(chunk, kept)
-            logits = self._packed(
-                tree.tokens[chunk], tree.positions[chunk], sees, cache, nodes[asked] - start, asked, project
-            )
+            asked = np.flatnonzero((chunk[0] <= nodes) & (nodes <= chunk[-1]))
+            tokens, positions, sees = tree.tokens[chunk], tree.positions[chunk], tree.sees(chunk, kept)
+            logits = self._packed(tokens, positions, sees, cache, nodes[asked] - chunk[0], asked, project)
             if not keep_all:
-                needed = tree.ends[kept] > stop
+                needed = tree.ends[kept] > chunk[-1] + 1
                 self._prune(cache, needed)
                 kept = kept[needed]
             if len(asked):
