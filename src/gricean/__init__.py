@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from gricean import models
 from gricean.core.distribution import Distribution
 from gricean.core.errors import GriceanError, ImpossibleError, InputError
 from gricean.core.model import Model
@@ -34,6 +35,7 @@ __all__ = [
     "Latent",
     "Model",
     "Speaker",
+    "models",
     "seed",
 ]
 __all__ += _LAZY
