@@ -2,7 +2,7 @@
 
 from gricean.files.frames import read_frame
 from gricean.files.output import replacing
-from gricean.files.rows import read_rows, read_text
+from gricean.files.rows import read_rows
 from gricean.files.source import RowError, Source, source_name
 
-__all__ = ["RowError", "Source", "read_frame", "read_rows", "read_text", "replacing", "source_name"]
+__all__ = ["RowError", "Source", "read_frame", "read_rows", "replacing", "source_name"]

@@ -43,7 +43,9 @@ def read_frame(source: Source, *, expected: Collection[str]) -> "pd.DataFrame":
         mark = _decimal_mark(marks, evident)
         if mark is None and name in expected and marks:
             text = next(text for text in marks["."] if marks["."][text] != marks[","][text])
-            problem = f"{name}: {text!r} may mean {marks['.'][text]} or {marks[','][text]}. Write it as one of those."
+            problem = (
+                f"{name}: {text!r} may mean {marks['.'][text]} or {marks[','][text]}. Write one of those."
+            )
             raise RowError(source, lines[cells.index(text)], problem)
         spellings: Mapping[str, Any] = marks[mark] if mark else {"": None}
         columns[name] = [spellings.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]

@@ -10,7 +10,7 @@ from gricean.core.errors import InputError
 from gricean.files.headers import Names
 from gricean.files.records import json_document, json_lines
 from gricean.files.source import Row, RowError, Source, blocks_of, decoded, lines_of, opened, source_name
-from gricean.files.tables import delimited_rows, workbook_rows
+from gricean.files.tables import Headerless, delimited_rows, workbook_rows
 
 _ARRAY = re.compile(r"\s*\[\s*([{\[\]]|$)")
 _OBJECT_ON_MANY_LINES = re.compile(r"\s*\{[ \t]*\n")
@@ -18,18 +18,23 @@ _OBJECT = re.compile(r"\s*\{\s*[\"}]")
 
 
 def read_rows(
-    source: Source, *, expected: Collection[str], on_error: Callable[[RowError], None] | None = None
+    source: Source,
+    *,
+    expected: Collection[str],
+    on_error: Callable[[RowError], None] | None = None,
+    headerless: Headerless | None = None,
 ) -> Iterator[tuple[int, Row]]:
     """Stream (line number, row) from JSON Lines, JSON, CSV, TSV or Excel; "-" is standard input.
 
     `expected` names the columns that the caller knows. They locate the header under a title, and come back in
-    the caller's spelling however the file capitalises or pads them; none of them has to be present. Empty rows
-    are skipped. Cells of delimited text stay text, trimmed, and an empty cell is "".
+    the caller's spelling however the file capitalises or pads them; none of them has to be present. Empty
+    rows are skipped. Cells of delimited text stay text, trimmed, and an empty cell is "".
 
-    A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped.
+    A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped. Text in which no
+    expected name occurs goes, as lines, to `headerless` if that is given.
     """
     with opened(source) as stream:
-        for entry in _entries(blocks_of(stream), Names(expected), source):
+        for entry in _entries(blocks_of(stream), Names(expected), source, headerless):
             if not isinstance(entry, RowError):
                 yield entry
             elif on_error:
@@ -38,13 +43,9 @@ def read_rows(
                 raise entry
 
 
-def read_text(source: Source) -> Iterator[str]:
-    """Stream the lines of a plain text file."""
-    with opened(source) as stream:
-        yield from lines_of(decoded(blocks_of(stream), source), source)
-
-
-def _entries(blocks: Iterator[bytes], names: Names, source: Source) -> Iterator[tuple[int, Row] | RowError]:
+def _entries(
+    blocks: Iterator[bytes], names: Names, source: Source, headerless: Headerless | None
+) -> Iterator[tuple[int, Row] | RowError]:
     first = next(blocks, b"")
     blocks = chain([first], blocks)
     if first.startswith(b"\xd0\xcf\x11\xe0"):
@@ -66,4 +67,4 @@ def _entries(blocks: Iterator[bytes], names: Names, source: Source) -> Iterator[
     elif suffix in (".jsonl", ".ndjson") or _OBJECT.match(start):
         yield from json_lines(lines_of(pieces, source), names, source)
     else:
-        yield from delimited_rows(lines_of(pieces, source), names, source)
+        yield from delimited_rows(lines_of(pieces, source), names, source, headerless)

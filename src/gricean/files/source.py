@@ -42,7 +42,7 @@ def source_name(source: Source) -> str:
 def opened(source: Source) -> Iterator[BinaryIO]:
     """The bytes of a file, or of standard input for "-"."""
     try:
-        file = nullcontext(sys.stdin.buffer) if str(source) == "-" else Path(source).expanduser().open("rb")  # noqa: SIM115
+        file = nullcontext(sys.stdin.buffer) if str(source) == "-" else Path(source).expanduser().open("rb")
     except OSError as error:
         raise InputError(f"Cannot read {source_name(source)}: {error.strerror}.") from error
     with file as stream:
@@ -77,7 +77,7 @@ def _characters(blocks: Iterator[bytes]) -> Iterator[str]:
             yield block.decode()
             continue
         sample = block + next(blocks, b"")
-        encoding = chardet.detect(sample, include_encodings=ENCODINGS)["encoding"]
+        encoding = chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding=None)["encoding"]
         if encoding is None:
             raise UnicodeError
         yield from codecs.iterdecode(chain([sample], blocks), encoding)

@@ -6,7 +6,7 @@ import re
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from itertools import chain, islice
 from typing import IO, Any
@@ -20,15 +20,19 @@ MAX_WORKBOOK_BYTES = 1 << 30
 DELIMITERS = "\t;,|"
 
 Cells = tuple[int, Sequence[Any]]
+Headerless = Callable[[Iterator[str]], Iterator[tuple[int, Row]]]
 
 
 def delimited_rows(
-    lines: Iterator[str], names: Names, source: Source
+    lines: Iterator[str], names: Names, source: Source, headerless: Headerless | None
 ) -> Iterator[tuple[int, Row] | RowError]:
     """The rows of a CSV or TSV file."""
     top = list(islice(lines, MAX_TITLE_LINES))
-    if top:
-        start = names.header([re.split(f"[{DELIMITERS}]", line, maxsplit=MAX_COLUMNS) for line in top])
+    words = [re.split(f"[{DELIMITERS}]", line, maxsplit=MAX_COLUMNS) for line in top]
+    if headerless and not any(map(names.count, words)):
+        yield from headerless(chain(top, lines))
+    elif top:
+        start = names.header(words)
         yield from _under_header(_split(chain(top[start:], lines), top[start], start, source), names, source)
 
 

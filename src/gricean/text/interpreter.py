@@ -1,18 +1,23 @@
 """The way in for text: load a listener once, then read scenarios with it."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, Protocol, Self
 
-from gricean.core.errors import needs_extra
+from gricean.core.errors import InputError, needs_extra
+from gricean.files import Source
 from gricean.text.cache import Cache
 from gricean.text.reading import Reading
 from gricean.text.resources import Resources
 from gricean.text.scenario import Scenario
-from gricean.text.settings import ENTAILMENT_METHODS, Settings
+from gricean.text.scenario_files import ScenarioFile
+from gricean.text.settings import ENTAILMENT_METHODS, SETTING_NAMES, Settings, check_keywords
+
+Scenarios = Source | Iterable[Scenario | Mapping[str, Any] | str]
 
 
 class Listener(Protocol):
@@ -27,13 +32,18 @@ class Interpreter:
     """Loads a listener's models when first needed, and keeps them. The keywords are those of `Settings`."""
 
     def __init__(self, method: str = "grounded", **settings: Any) -> None:
+        check_keywords(settings)
         self.settings = Settings(method, **settings)
+        self.settings.check_used_by([method])
         self._resources = Resources(Cache(persistent=self.settings.cache))
 
     def variant(self, **changes: Any) -> Self:
         """An interpreter with other settings that shares this one's models and scores."""
+        check_keywords(changes)
         other = copy(self)
         other.settings = replace(self.settings, **changes)
+        if other.settings.cache != self.settings.cache:  # loaded models hold on to their cache
+            other._resources = Resources(Cache(persistent=other.settings.cache))
         vars(other).pop("listener", None)
         return other
 
@@ -50,16 +60,51 @@ class Interpreter:
 
     def interpret(self, utterance: str, **scenario: Any) -> Reading:
         """Read one utterance. The keywords are the fields of `Scenario`."""
-        return next(self.stream([{"utterance": utterance, **scenario}]))
+        check_keywords(scenario, Scenario.model_fields)
+        return next(self.stream([Scenario.of({"utterance": utterance, **scenario})]))
 
-    def stream(self, scenarios: Iterable[Scenario | Mapping[str, Any]]) -> Iterator[Reading]:
-        """Read any number of scenarios, in order, holding one batch at a time."""
-        remaining = map(Scenario.model_validate, scenarios)
+    def stream(self, scenarios: Scenarios) -> Iterator[Reading]:
+        """Read any number of scenarios, in order, holding one batch at a time.
+
+        They may be dicts, bare utterances, the rows of a data frame, or a file.
+        """
+        remaining = as_scenarios(scenarios)
         for first in remaining:
             yield from self.listener.read([first, *islice(remaining, self.listener.batch_size - 1)])
 
 
+def as_scenarios(scenarios: Any, require: Callable[[Scenario], None] = lambda _: None) -> Iterator[Scenario]:
+    """Whatever `Interpreter.stream` takes, as checked scenarios."""
+    if isinstance(scenarios, str | os.PathLike):
+        file = ScenarioFile(scenarios, require=require)
+        file.check()
+        yield from (entry.scenario for entry in file)
+        return
+    if isinstance(scenarios, Scenario | Mapping):
+        scenarios = [scenarios]
+    elif hasattr(scenarios, "itertuples"):
+        scenarios = scenarios.astype(object).where(scenarios.notna(), None).to_dict("records")
+    for number, fields in enumerate(scenarios, start=1):
+        try:
+            scenario = Scenario.of(fields)
+            require(scenario)
+        except InputError as error:
+            raise InputError(f"Scenario {number}: {error}") from None
+        yield scenario
+
+
 def interpret(utterance: str, **options: Any) -> Reading:
-    """Read one utterance. The keywords are the fields of `Scenario` and of `Settings`."""
+    """Read one utterance. The keywords are the fields of `Scenario` and of `Settings`.
+
+    The models stay loaded for the next call with the same settings.
+    """
+    check_keywords(options, [*Scenario.model_fields, *SETTING_NAMES])
     scenario = {name: options.pop(name) for name in Scenario.model_fields if name in options}
-    return Interpreter(**options).interpret(utterance, **scenario)
+    settings = Settings(**options)
+    files = [path for path in (settings.weights, settings.prompts) if path and path.exists()]
+    return _kept(settings, *(path.stat().st_mtime_ns for path in files)).interpret(utterance, **scenario)
+
+
+@lru_cache(maxsize=1)
+def _kept(settings: Settings, *file_versions: int) -> Interpreter:
+    return Interpreter(**vars(settings))

@@ -1,12 +1,31 @@
 """The choices that a user makes about a listener, under the names of the command line's options."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
+from numbers import Integral
 from pathlib import Path
 from typing import Literal
+
+from gricean.core.errors import InputError, unknown
 
 ENTAILMENT_METHODS = ("grounded", "entailment", "prior")
 LANGUAGE_MODEL_METHODS = ("direct", "rsa", "rsa2", "rsa2-argmax", "clusters")
 METHODS = ENTAILMENT_METHODS + LANGUAGE_MODEL_METHODS
+
+ABLATIONS = ("prior", "utterance-prior")
+CHOICES = {
+    "method": METHODS,
+    "precision": ("float32", "bfloat16", None),
+    "alternatives_from": ("context", "meanings"),
+}
+RANGES = {
+    "depth": (0, 1000),
+    "seed": (0, 2**32 - 1),
+    "alternatives": (1, 1000),
+    "orders": (1, 1000),
+    "clusters": (1, 100),
+}
 
 
 @dataclass(frozen=True)
@@ -35,3 +54,62 @@ class Settings:
     clusters: int = 4
     prompts: Path | None = None
     without: tuple[Literal["prior", "utterance-prior"], ...] = ()
+
+    def __post_init__(self) -> None:
+        def keep(name: str, value: object) -> None:
+            object.__setattr__(self, name, value)
+
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise unknown(name, getattr(self, name), filter(None, choices))
+        for name in RANGES:
+            if name != "depth" or self.depth is not None:
+                keep(name, _whole(name, getattr(self, name)))
+        for name in ("model", "generator", "alternatives_model", "server", "device"):
+            keep(name, _name(name, getattr(self, name)))
+        for name in ("weights", "prompts"):
+            keep(name, _path(name, getattr(self, name)))
+        without = [self.without] if isinstance(self.without, str) else list(self.without or ())
+        if strange := [part for part in without if part not in ABLATIONS]:
+            raise unknown("ablation", strange[0], ABLATIONS)
+        keep("without", tuple(part for part in ABLATIONS if part in without))
+
+    def check_used_by(self, methods: Collection[str]) -> None:
+        """Refuse a model, file or server that none of these methods would use."""
+        for users, names in (
+            (LANGUAGE_MODEL_METHODS, ("server", "alternatives_model", "prompts")),
+            (ENTAILMENT_METHODS, ("weights", "generator", "strategy_only")),
+        ):
+            given = [name for name in names if getattr(self, name)]
+            if given and not set(users).intersection(methods):
+                raise InputError(
+                    f"{given[0].replace('_', '-')} applies to the methods {', '.join(users)} only."
+                )
+
+
+SETTING_NAMES = tuple(field.name for field in fields(Settings))
+
+
+def check_keywords(given: Iterable[str], known: Collection[str] = SETTING_NAMES) -> None:
+    """Refuse a mistyped keyword, suggesting the nearest."""
+    for name in given:
+        if name not in known:
+            raise unknown("keyword", name, known)
+
+
+def _whole(name: str, value: object) -> int:
+    low, high = RANGES[name]
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low} to the limit of {high:,}, not {value!r}.")
+    return int(value)
+
+
+def _name(name: str, value: object) -> str | None:
+    if value is not None and not (isinstance(value, str | os.PathLike) and str(value).strip()):
+        raise InputError(f"{name} must be a name, not {value!r:.60}.")
+    return None if value is None else str(value)
+
+
+def _path(name: str, value: object) -> Path | None:
+    text = _name(name, value)
+    return None if text is None else Path(text).expanduser()

@@ -1,0 +1,22 @@
+"""gricean cache"""
+
+from typing import Annotated
+
+import typer
+
+
+def cache(
+    clear: Annotated[
+        bool, typer.Option("--clear", metavar=" ", help="Delete the scores. Models stay.")
+    ] = False,
+) -> None:
+    """Show or clear the model scores that are kept between runs."""
+    from gricean.text.score_file import ScoreFile
+
+    file = ScoreFile()
+    if clear:
+        file.clear()
+    print(file.path)
+    print(
+        f"{file.count():,} scores in {file.size() / 2**20:,.1f} MiB (the limit is {file.max_bytes >> 20:,})"
+    )

@@ -1,0 +1,83 @@
+"""Where a command's results and messages go."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, TextIO
+
+import typer
+
+from gricean.core.display import printable
+from gricean.core.errors import InputError
+
+OUTPUT = "Output"
+
+Format = Annotated[
+    Literal["table", "json", "jsonl", "csv"] | None,
+    typer.Option(
+        "--format",
+        metavar="FORMAT",
+        help="table, json, jsonl or csv. By default a table, or as -o's name ends.",
+        rich_help_panel=OUTPUT,
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write the results here.",
+        rich_help_panel=OUTPUT,
+        readable=False,
+    ),
+]
+Report = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE.html",
+        help="Also write a self-contained web page.",
+        rich_help_panel=OUTPUT,
+        readable=False,
+    ),
+]
+
+_FORMATS = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".html")
+
+
+class Destination(NamedTuple):
+    """The format and file of the results, and the file of the report if one is wanted."""
+
+    format: str
+    results: TextIO
+    report: TextIO | None
+
+
+@contextmanager
+def destination(
+    format: str | None, output: Path | None, report: Path | None, inputs: Sequence[str | Path] = ()
+) -> Iterator[Destination]:
+    """Open a command's outputs first, so that a bad path fails at once. They appear if it succeeds."""
+    from gricean.files import replacing
+
+    output = None if str(output) == "-" else output
+    suffix = output.suffix.lower() if output else ""
+    if format is None and suffix in _NOT_WRITTEN:
+        raise InputError(
+            f"-o does not write {suffix} files. Name a .csv, .json or .jsonl file, or use --report."
+        )
+    if output and report and output.expanduser().resolve() == report.expanduser().resolve():
+        raise InputError("-o and --report name the same file.")
+    with ExitStack() as stack:
+        results, page = (
+            stack.enter_context(replacing(path, inputs=inputs)) if path else None for path in (output, report)
+        )
+        yield Destination(format or _FORMATS.get(suffix, "table"), results or sys.stdout, page)
+        sys.stdout.flush()
+
+
+def complain(kind: str, message: object) -> None:
+    """Print an error or a warning, as text whatever it quotes."""
+    print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

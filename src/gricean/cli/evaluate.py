@@ -1,0 +1,60 @@
+"""gricean evaluate"""
+
+from itertools import chain
+from typing import Annotated
+
+import typer
+
+from gricean.cli.console import destination
+from gricean.cli.options import METHOD_HELP, Options, with_options
+from gricean.core.errors import InputError
+
+
+@with_options
+def evaluate(
+    options: Options,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="Scenarios that name their intended meaning, their strategy or both."
+        ),
+    ],
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"{METHOD_HELP} May repeat.")
+    ] = None,
+    appendix: Annotated[
+        bool,
+        typer.Option("--appendix", metavar=" ", help="Add the readings under each strategy, and P(r|c,u)."),
+    ] = False,
+) -> None:
+    """Score listeners on scenarios whose answers are known."""
+    from gricean.show.evaluation import evaluation_tables
+    from gricean.show.formats import write_records
+    from gricean.show.progress import tracked
+    from gricean.show.reasoning import Reasoning
+    from gricean.show.tables import print_tables
+    from gricean.text.evaluation import Evaluator
+    from gricean.text.scenario_files import ScenarioFile
+
+    if len(set(files)) < len(files):
+        raise InputError("A file is named twice, which would count its scenarios twice.")
+    evaluator = Evaluator(method or ["grounded"], appendix=appendix, **options.settings())
+    with destination(options.format, options.output, options.report, options.inputs(*files)) as to:
+        sources = [
+            ScenarioFile(file, options.columns(), require=evaluator.require, on_error=options.on_error())
+            for file in files
+        ]
+        counts = [source.check() for source in sources]
+        total = None if None in counts else sum(filter(None, counts))
+        answers = tracked(evaluator.score(chain.from_iterable(sources), options.on_error()), total)
+        reasoning = Reasoning([str(run) for run in evaluator.runs])
+        for _ in reasoning.watch(answers) if to.report else answers:
+            pass
+        evaluation = evaluator.evaluation()
+        if to.format == "table":
+            print_tables(evaluation_tables(evaluation), to.results)
+        else:
+            records = evaluation.rows() if to.format == "csv" else (result.to_dict() for result in evaluation)
+            write_records(records, to.format, to.results)
+        if to.report:
+            reasoning.write(to.report, evaluation)

@@ -1,0 +1,67 @@
+"""The report of `interpret` and `evaluate`: each scenario's reasoning, step by step."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TextIO
+
+from gricean.show.evaluation import evaluation_tables
+from gricean.show.report import write_report
+from gricean.text.evaluation import Estimate, Evaluation
+from gricean.text.evaluation.measures import OF_TYPE, credit, shares
+from gricean.text.reading import Reading
+from gricean.text.runs import Answered
+
+MAX_READINGS = 1000
+
+
+class Reasoning:
+    """The first readings of a run, kept for its report. `listeners` names each scenario's readings."""
+
+    def __init__(self, listeners: Sequence[str]) -> None:
+        self._listeners = listeners
+        self._kept: list[Sequence[Reading]] = []
+        self._total = 0
+
+    def watch(self, answers: Iterable[Answered]) -> Iterator[Answered]:
+        """Pass the answers on, keeping as many as a browser shows with ease."""
+        for entry, readings in answers:
+            if self._total * len(readings) < MAX_READINGS:
+                self._kept.append(readings)
+            self._total += 1
+            yield entry, readings
+
+    def write(self, file: TextIO, evaluation: Evaluation | None = None) -> None:
+        summary = f"{self._total:,} scenario{'s' * (self._total != 1)}, read by {', '.join(self._listeners)}."
+        if len(self._kept) < self._total:
+            summary += f" The reasoning is shown for the first {len(self._kept):,}."
+        write_report(
+            file,
+            "What was meant" if evaluation is None else "Evaluation",
+            summary=summary,
+            tables=evaluation_tables(evaluation) if evaluation else (),
+            template="reasoning.html",
+            charts=_charts(evaluation) if evaluation else {},
+            scenarios=[list(zip(self._listeners, readings, strict=True)) for readings in self._kept],
+            is_missed=_is_missed,
+            shares=shares,
+        )
+
+
+def _is_missed(reading: Reading) -> bool:
+    scenario = reading.scenario
+    if scenario.intended in reading.meanings:
+        return credit(reading.meanings, str(scenario.intended)) < 1
+    return bool(
+        scenario.strategy and reading.strategies and credit(reading.strategies, scenario.strategy) < 1
+    )
+
+
+def _charts(evaluation: Evaluation) -> dict[str, dict[str, dict[str, Estimate]]]:
+    """For each strategy's scenarios and each kind of meaning, the figure of people and of every listener."""
+    charts: dict[str, dict[str, dict[str, Estimate]]] = {}
+    for result in [*filter(None, [evaluation.people]), *evaluation.results]:
+        for group, figures in (result.by.get("strategy") or {"all": result.overall}).items():
+            for name, figure in figures.items():
+                if name == "p_correct" or name.startswith(OF_TYPE):
+                    kind = "intended" if name == "p_correct" else name.removeprefix(OF_TYPE)
+                    charts.setdefault(group, {}).setdefault(kind, {})[str(result.run)] = figure
+    return charts

@@ -1,0 +1,44 @@
+"""Reports: one HTML page that needs no script, network or other file."""
+
+import base64
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TextIO
+
+import jinja2
+
+from gricean.show.tables import Table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def write_report(
+    file: TextIO,
+    title: str,
+    *,
+    summary: str = "",
+    tables: Iterable[Table] = (),
+    figures: Mapping[str, "Figure"] | None = None,
+    template: str = "page.html",
+    **context: Any,
+) -> None:
+    """Write a page of tables, and of figures by caption. A `template` that extends page.html can add more."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("gricean.show"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    images: Sequence[tuple[str, str]] = [
+        (caption, _embedded(figure)) for caption, figure in (figures or {}).items()
+    ]
+    page = environment.get_template(template)
+    file.writelines(page.generate(title=title, summary=summary, tables=tables, images=images, **context))
+
+
+def _embedded(figure: "Figure") -> str:
+    image = io.BytesIO()
+    figure.savefig(image, format="svg", bbox_inches="tight", metadata={"Date": None})
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

@@ -1,0 +1,145 @@
+"""Deciding which listeners to run, and running them together."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from gricean.core.errors import InputError, unknown
+from gricean.files import Source
+from gricean.text.evaluation import measures
+from gricean.text.evaluation.results import Evaluation, Run
+from gricean.text.evaluation.tally import Tally
+from gricean.text.interpreter import Interpreter, Scenarios, as_scenarios
+from gricean.text.runs import Answered, check_readable, run
+from gricean.text.scenario import STRATEGIES, Scenario
+from gricean.text.scenario_files import Entry, OnError, ScenarioFile
+from gricean.text.settings import ABLATIONS, ENTAILMENT_METHODS, Settings, check_keywords
+
+PRAGMATIC_METHODS = ("rsa", "rsa2", "rsa2-argmax", "clusters")
+PEOPLE = Run("people")
+
+
+class Evaluator:
+    """Scores methods side by side, sharing their models and scores.
+
+    With several methods, or with `appendix`, the paper's listeners run at depths 0 and 1 and with each
+    ablation, unless the settings name a depth or an ablation. `runs` leaves out those added ablations.
+    """
+
+    def __init__(self, methods: Sequence[str], *, appendix: bool = False, **settings: Any) -> None:
+        check_keywords(settings)
+        methods = list(dict.fromkeys(methods))
+        if not methods:
+            raise InputError("Name at least one method.")
+        self._settings = [Settings(method, **settings) for method in methods]
+        self._appendix = appendix
+        self._tally = Tally()
+        given = self._settings[0]
+        given.check_used_by(methods)
+        _check_shared(given, methods)
+
+        full = appendix or len(methods) > 1
+        self.runs = [
+            Run(method, depth, given.without) for method in methods for depth in _depths(method, given, full)
+        ]
+        self._ablations = [
+            each._replace(without=(part,))
+            for each in self.runs
+            for part in ABLATIONS
+            if full and each.method in PRAGMATIC_METHODS and each.depth and not each.without
+        ]
+        shared = Interpreter(cache=given.cache)
+        self._interpreters = []
+        for each in self.runs + self._ablations:
+            served = {"model": None} if given.server and each.method in ENTAILMENT_METHODS else {}
+            self._interpreters.append(shared.variant(**settings | each._asdict() | served))
+
+    def require(self, scenario: Scenario) -> None:
+        """Refuse a scenario that cannot be scored."""
+        given = self._settings[0]
+        if scenario.strategy is None:
+            if given.strategy_only:
+                raise InputError("strategy: it is missing, and nothing else is scored with strategy-only.")
+            if scenario.intended is None:
+                raise InputError(
+                    "intended: to be scored, a scenario names its intended meaning, its strategy or both."
+                )
+            if not scenario.meanings:
+                raise InputError(
+                    "meanings: the intended meaning is scored against candidates, and none is given."
+                )
+        elif scenario.strategy not in STRATEGIES and given.prompts is None:
+            raise InputError(f"strategy: {unknown('strategy', scenario.strategy[:60], STRATEGIES)}")
+        for settings in self._settings:
+            check_readable(scenario, settings)
+
+    def score(self, entries: Iterable[Entry], on_error: OnError | None = None) -> Iterator[Answered]:
+        """Read and tally the entries, yielding each with the readings of `runs`."""
+        runs = self.runs + self._ablations
+        for entry, readings in run(self._interpreters, entries, on_error):
+            scores = [measures.of_reading(reading, self._appendix) for reading in readings]
+            self._tally.add(
+                entry, dict(zip(runs, scores, strict=True)) | {PEOPLE: measures.of_people(entry.scenario)}
+            )
+            yield entry, readings[: len(self.runs)]
+
+    def evaluation(self) -> Evaluation:
+        """The results of everything scored so far."""
+        results = self._tally.results(self._settings[0].seed)
+        if not any(each in results for each in self.runs):
+            raise InputError("Nothing could be scored: no scenario has a label that these methods predict.")
+        asked, ablations = (
+            [results[each] for each in runs if each in results] for runs in (self.runs, self._ablations)
+        )
+        return Evaluation(asked, ablations, results.get(PEOPLE))
+
+
+def evaluate(
+    scenarios: Scenarios | Iterable[Source],
+    method: str | Sequence[str] = "grounded",
+    *,
+    columns: Mapping[str, str] | None = None,
+    appendix: bool = False,
+    **settings: Any,
+) -> Evaluation:
+    """Score one method or several on labelled scenarios: a file, a list of files, dicts or a data frame.
+
+    `columns` maps a field to the files' name for it. The other keywords are those of `Settings`.
+    """
+    evaluator = Evaluator([method] if isinstance(method, str) else method, appendix=appendix, **settings)
+    sources = [scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios
+    entries: Iterable[Entry]
+    if isinstance(sources, list | tuple) and all(isinstance(source, str | os.PathLike) for source in sources):
+        files = [ScenarioFile(source, columns or {}, require=evaluator.require) for source in sources]
+        for file in files:
+            file.check()
+        entries = chain.from_iterable(files)
+    elif columns:
+        raise InputError("columns applies to files only. Rename the fields of scenarios that are in memory.")
+    else:
+        entries = map(Entry, as_scenarios(scenarios, evaluator.require))
+    for _ in evaluator.score(entries):
+        pass
+    return evaluator.evaluation()
+
+
+def _depths(method: str, given: Settings, full: bool) -> Sequence[int | None]:
+    if method not in ("grounded", *PRAGMATIC_METHODS):
+        return [None]
+    if method == "grounded" or given.depth is not None:
+        return [given.depth]
+    return [0, 1] if full else [1]
+
+
+def _check_shared(given: Settings, methods: Sequence[str]) -> None:
+    """Refuse settings that cannot hold for both an entailment model and a language model."""
+    entailment = [method for method in methods if method in ENTAILMENT_METHODS]
+    language = [method for method in methods if method not in ENTAILMENT_METHODS]
+    if language and given.strategy_only:
+        given.check_used_by(language[:1])
+    if entailment and language and given.model and not given.server:
+        raise InputError(
+            f"One model cannot serve both {entailment[0]!r}, which needs an entailment model, and "
+            f"{language[0]!r}, which needs a language model. Evaluate them separately, or name no model."
+        )

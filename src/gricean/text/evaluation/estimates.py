@@ -1,0 +1,70 @@
+"""Means and calibration error, with intervals from a bootstrap over pairs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+RESAMPLES = 1000
+BINS = 10
+
+Values = NDArray[np.float64]
+
+
+class Estimate(NamedTuple):
+    """A figure, its 95% interval, and the number of scenarios or pairs behind it."""
+
+    value: float
+    low: float
+    high: float
+    n: int
+
+
+def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int) -> dict[str, Estimate]:
+    """The mean of each measure over the scenarios where it is not NaN.
+
+    `confidence` gives the expected calibration error instead,
+
+        Σ_bins |Σ_{i in bin} (confidence_i − accuracy_i)| / n.
+
+    The scenarios of a pair are not independent, so whole families are resampled.
+    """
+    _, family = np.unique(family, return_inverse=True)
+    size = int(family.max()) + 1
+    columns: list[Values] = []
+    spans = {}
+    for name, values in measures.items():
+        known = ~np.isnan(values)
+        if not known.any():
+            continue
+        terms = [np.where(known, values, 0)]
+        if name == "confidence":
+            bins = np.clip(np.ceil(terms[0] * BINS - 1e-9), 1, BINS)
+            name, terms = (
+                "calibration_error",
+                [np.where(known & (bins == b), values - measures["accuracy"], 0) for b in range(1, BINS + 1)],
+            )
+        spans[name] = slice(len(columns), len(columns) + 1 + len(terms))
+        columns += [np.bincount(family, term, size) for term in (known.astype(float), *terms)]
+    if not columns:
+        return {}
+
+    sums, random = np.array(columns), np.random.default_rng(seed)
+    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    totals = np.array([sums.sum(axis=1), *(sums @ draw.astype(float) for draw in draws)])
+    estimates = {}
+    for name, span in spans.items():
+        block = totals[totals[:, span.start] > 0, span]
+        figures = np.abs(block[:, 1:]).sum(axis=1) / block[:, 0]
+        low, high = np.quantile(figures[1:], [0.025, 0.975]).tolist()
+        estimates[name] = Estimate(float(figures[0]), low, high, int(block[0, 0]))
+    return estimates
+
+
+def whole_pair(accuracy: Values, family: NDArray[np.intp]) -> Values:
+    """For each family, the chance that all of its scenarios are right; NaN unless two or more were scored."""
+    scored = ~np.isnan(accuracy)
+    product = np.ones(len(family))
+    np.multiply.at(product, family[scored], accuracy[scored])
+    return np.where(np.bincount(family[scored], minlength=len(family)) > 1, product, np.nan)

@@ -1,0 +1,71 @@
+"""What one reading of one scenario contributes to each measure."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from gricean.text.reading import Reading
+from gricean.text.scenario import Scenario
+
+TIE = 1e-9
+RIVALS = {"literal", "non-literal"}
+
+# The families of measures that have one member for each meaning type or strategy.
+OF_TYPE = "p_type:"
+OF_STRATEGY = "p_strategy:"
+UNDER_STRATEGY = "p_under:"
+
+
+def credit(probabilities: Mapping[str, float], answer: str) -> float:
+    """1 if the answer is likeliest, 1/k if it ties with k - 1 others, and otherwise 0.
+
+    >>> credit({"a": 0.4, "b": 0.4, "c": 0.2}, "a")
+    0.5
+    """
+    top = max(probabilities.values())
+    best = [label for label, probability in probabilities.items() if probability >= top - TIE]
+    return (answer in best) / len(best)
+
+
+def of_reading(reading: Reading, appendix: bool) -> dict[str, float]:
+    """The measures that the scenario's labels allow. `appendix` adds the listener's parts."""
+    scenario, meanings = reading.scenario, dict(reading.meanings)
+    measures: dict[str, float] = {}
+    if scenario.intended is not None and meanings.keys() == set(scenario.meanings):
+        measures = _mass(scenario, meanings)
+        measures |= {"accuracy": credit(meanings, scenario.intended), "confidence": max(meanings.values())}
+        for strategy, heard in reading.by_strategy.items() if appendix else ():
+            mass = _mass(scenario, heard)
+            measures |= {f"{UNDER_STRATEGY}{strategy}:{name}": value for name, value in mass.items()}
+    if reading.strategies is not None and "literal" in reading.strategies:  # induced strategies have no names
+        strategies = dict(reading.strategies)
+        if scenario.strategy is not None:
+            measures["strategy_accuracy"] = credit(strategies, scenario.strategy)
+        if appendix:
+            measures |= {OF_STRATEGY + name: probability for name, probability in strategies.items()}
+    return measures
+
+
+def of_people(scenario: Scenario) -> dict[str, float]:
+    """The same for people. Each made one choice, so their accuracy is the share who chose rightly."""
+    if not scenario.human or scenario.intended is None:
+        return {}
+    measures = _mass(scenario, shares(scenario))
+    return measures | {"accuracy": measures["p_correct"]}
+
+
+def shares(scenario: Scenario) -> dict[str, float]:
+    """The share of people who chose each meaning, whether the file has shares, percentages or counts."""
+    total = sum(scenario.human)
+    return {meaning: count / total for meaning, count in zip(scenario.meanings, scenario.human, strict=False)}
+
+
+def _mass(scenario: Scenario, meanings: Mapping[str, float]) -> dict[str, float]:
+    """Where the probability went. The paper's "incorrect" meaning is the literal or non-literal rival."""
+    measures = defaultdict[str, float](float)
+    for meaning, kind in zip(scenario.meanings, scenario.meaning_types, strict=False):
+        measures[OF_TYPE + kind] += meanings[meaning]
+        if meaning != scenario.intended and RIVALS.issubset(scenario.meaning_types):
+            measures["p_incorrect" if kind in RIVALS else "p_distractor"] += meanings[meaning]
+    if "p_incorrect" in measures:
+        measures.setdefault("p_distractor", 0)
+    return {"p_correct": meanings[str(scenario.intended)], **measures}

@@ -1,0 +1,87 @@
+"""The few numbers that are kept of each scenario, and the results that they add up to."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gricean.core.errors import InputError, listing
+from gricean.files import source_name
+from gricean.text.evaluation.estimates import estimate, whole_pair
+from gricean.text.evaluation.pairs import Kinship, families
+from gricean.text.evaluation.results import MAIN_MEASURES, Estimates, Result, Run
+from gricean.text.scenario_files import Entry
+
+MAX_KINDS = 100
+
+
+class Tally:
+    """Each run's measures of every scenario so far."""
+
+    def __init__(self) -> None:
+        self._kinships: list[Kinship] = []
+        self._types: set[str] = set()
+        self._groups: dict[str, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("q")))
+        self._measures: dict[Run, dict[str, array[float]]] = defaultdict(
+            lambda: defaultdict(lambda: array("d"))
+        )
+
+    def add(self, entry: Entry, measures: Mapping[Run, Mapping[str, float]]) -> None:
+        scenario, index = entry.scenario, len(self._kinships)
+        file = "" if entry.source is None else source_name(entry.source)
+        self._kinships.append(Kinship.of(scenario, file))
+        self._types.update(scenario.meaning_types)
+        if len(self._types) > MAX_KINDS:
+            raise InputError(
+                f"meaning_types: the limit is {MAX_KINDS} kinds, and there are {listing(self._types)}"
+            )
+        intended_type = dict(zip(scenario.meanings, scenario.meaning_types, strict=False)).get(
+            str(scenario.intended)
+        )
+        for split, group in {
+            "strategy": scenario.strategy,
+            "meaning_type": intended_type,
+            "file": file,
+        }.items():
+            if group:
+                self._groups[split][group].append(index)
+        for run, values in measures.items():
+            for name, value in values.items():
+                column = self._measures[run][name]
+                column.extend([np.nan] * (index - len(column)) + [value])
+
+    def results(self, seed: int) -> dict[Run, Result]:
+        """The result of each run that had anything to score."""
+        family = np.array(families(self._kinships), dtype=np.intp)
+        return {run: self._result(run, family, seed) for run in self._measures}
+
+    def _result(self, run: Run, family: NDArray[np.intp], seed: int) -> Result:
+        measures = {
+            name: np.pad(column, (0, len(family) - len(column)), constant_values=np.nan)
+            for name, column in sorted(self._measures[run].items())
+        }
+        scored = ~np.isnan(list(measures.values())).all(axis=0)
+        # People have no confidence, and their shares do not say whether one person was right both times.
+        pairs = whole_pair(measures["accuracy"], family) if "confidence" in measures else None
+
+        @cache  # a group is often the whole, or the same as another
+        def over(selection: bytes) -> Estimates:
+            members = np.frombuffer(selection, dtype=np.int64)
+            chosen = {name: values[members] for name, values in measures.items()}
+            if pairs is not None:  # each pair counts once, at its first member
+                present, firsts = np.unique(family[members], return_index=True)
+                chosen["pair_accuracy"] = np.full(len(members), np.nan)
+                chosen["pair_accuracy"][firsts] = pairs[present]
+            figures = estimate(chosen, family[members], seed)
+            return {name: figures[name] for name in (*MAIN_MEASURES, *figures) if name in figures}
+
+        by = {
+            split: {
+                name: over(members.tobytes()) for name, members in groups.items() if scored[members].any()
+            }
+            for split, groups in self._groups.items()
+        }
+        return Result(run, int(scored.sum()), over(np.arange(len(family), dtype=np.int64).tobytes()), by)
