@@ -1,0 +1,32 @@
+"""Vague adjectives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gricean.core.model import Model
+from gricean.core.parts import Latent
+
+
+def vague_adjective(
+    *,
+    prices: Sequence[float] = range(2, 31, 4),
+    prior: Any = (1, 2, 3, 4, 4, 3, 2, 1),
+    thresholds: Sequence[float] | None = None,
+    threshold_prior: Any = None,
+    cost: Any = (1, 0),
+    alpha: Any = 2.0,
+) -> Model:
+    """'The book is expensive' (Lassiter and Goodman 2013).
+
+    The word is true from some threshold up, which the listener infers along with the price. By default any
+    of the prices may be the threshold. The alternative is to say nothing ("null").
+    """
+    return Model(
+        meanings={"price": prices},
+        utterances=["expensive", "null"],
+        semantics={"expensive": lambda price, threshold: price >= threshold, "null": True},
+        prior=prior,
+        latents={"threshold": Latent(prices if thresholds is None else thresholds, threshold_prior)},
+        cost=cost,
+        alpha=alpha,
+    )
