@@ -39,6 +39,8 @@ class Distribution(Mapping[Any, Any]):
     rows: Axes
     agent: str
     conditions: Mapping[Axis, int]
+    is_open = False
+    """Whether a program found the labels. Any other label then has probability 0, and is no mistake."""
 
     def __init__(self, weights: Mapping[Any, Any], name: str = "value") -> None:
         axis = Axis.declare(name, list(weights))
@@ -133,7 +135,7 @@ class Distribution(Mapping[Any, Any]):
             )
         if not over or len({axis.name for axis in over}) < len(over):
             raise InputError("Name at least one variable, and each only once.")
-        return self.from_factors(factors, tuple(over), self.rows, self.agent, self.conditions)
+        return self._derive(factors, tuple(over), self.rows, {})
 
     def given(self, **values: Any) -> "Distribution":
         """The distribution once these variables are known."""
@@ -143,7 +145,12 @@ class Distribution(Mapping[Any, Any]):
         if not over:
             raise InputError("That leaves no variable to have a distribution over.")
         factors = [factor.select(at) for factor in self._factors]
-        return self.from_factors(factors, over, without(self.rows, at), self.agent, {**self.conditions, **at})
+        return self._derive(factors, over, without(self.rows, at), at)
+
+    def _derive(self, factors: Sequence[Table], over: Axes, rows: Axes, at: Mapping[Axis, int]) -> Self:
+        derived = self.from_factors(factors, over, rows, self.agent, {**self.conditions, **at})
+        derived.is_open = self.is_open
+        return derived
 
     @property
     def mode(self) -> Any:
@@ -201,6 +208,8 @@ class Distribution(Mapping[Any, Any]):
             raise LabelError(
                 f"Expected a tuple ({names}), but got {label!r}. For one variable, use marginal()."
             )
+        if self.is_open and label not in self:
+            return 0.0
         parts = label if len(self.over) > 1 else (label,)
         value = self.array[tuple(axis.index(part) for axis, part in zip(self.over, parts, strict=True))]
         return float(value) if is_numpy(value) else value

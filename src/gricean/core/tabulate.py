@@ -87,7 +87,7 @@ def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
     else:
         candidates = slot.available
     axis = _match(source, candidates, slot)
-    _check_labels(source, axis, slot, complete=axis not in slot.sparse)
+    _check_labels(source, axis, slot, complete=not (axis in slot.sparse or getattr(source, "is_open", False)))
     entries = [source.get(label, False) for label in axis.labels]
     if numbers:
         return assemble((axis,), entries, slot.name)

@@ -1,0 +1,116 @@
+"""The five words that programs are written in."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial, wraps
+from math import inf
+from typing import Any, ParamSpec, overload
+
+from gricean.core import randomness
+from gricean.core.distribution import Distribution
+from gricean.core.errors import ImpossibleError, InputError
+from gricean.programs.choices import Choice, as_options
+from gricean.programs.memo import fingerprint
+from gricean.programs.search import Search, Work, running
+
+P = ParamSpec("P")
+
+MOST_PATHS = 2_000_000
+
+
+@overload
+def marginal(program: Callable[P, Any], /, *, most_paths: int = ...) -> Callable[P, Distribution]: ...
+@overload
+def marginal(*, most_paths: int) -> Callable[[Callable[P, Any]], Callable[P, Distribution]]: ...
+def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = MOST_PATHS) -> Any:
+    """Turn a program into a function that gives the exact distribution of its return value.
+
+    >>> @marginal
+    ... def larger_die(at_least):
+    ...     dice = sample([1, 2, 3]), sample([1, 2, 3])
+    ...     condition(sum(dice) >= at_least)
+    ...     return max(dice)
+    >>> round(larger_die(4)[3], 3)
+    0.833
+
+    A program that returns a dict has a variable for each key. Nested calls are memoised until the outermost
+    call returns, so a later call sees any change to a global. `most_paths` limits the outermost call's work.
+    """
+    if program is None:
+        return partial(marginal, most_paths=most_paths)
+    signature = inspect.signature(program)
+    name = getattr(program, "__name__", "program")
+
+    @wraps(program)
+    def distribution(*args: Any, **kwargs: Any) -> Distribution:
+        caller = running.get()
+        work = Work(most_paths) if caller is None else caller.work
+        key = (program, fingerprint(args), fingerprint(kwargs) if kwargs else None)
+        if key not in work.memo:
+            work.memo[key] = None
+            search = Search(name, partial(program, *args, **kwargs), work)
+            token = running.set(search)
+            try:
+                work.memo[key] = search.result(signature.bind(*args, **kwargs).arguments)
+            except ImpossibleError as error:
+                work.memo[key] = error
+            except RecursionError:
+                raise InputError(
+                    f"The calls of {name} are nested too deeply. Does the recursion always end? "
+                    "If it does, raise Python's limit with sys.setrecursionlimit."
+                ) from None
+            finally:
+                running.reset(token)
+                if work.memo[key] is None:
+                    del work.memo[key]
+        found = work.memo[key]
+        if found is None:
+            raise InputError(f"The program {name} needs its own result, so it would never end.")
+        if isinstance(found, ImpossibleError):
+            raise found.with_traceback(None)
+        return found
+
+    return distribution
+
+
+def sample(options: Iterable[Any]) -> Any:
+    """One of the options: a list (uniform), a dict of weights or a `Distribution`.
+
+    Under `marginal`, each option is taken in turn. Elsewhere one is drawn at random; see `gricean.seed`.
+    """
+    options, search = as_options(options), running.get()
+    return Choice(options).draw(randomness.shared) if search is None else search.choose(options)
+
+
+def factor(log_weight: float) -> None:
+    """Multiply the weight of this path by exp(log_weight). With -inf, the path ends here."""
+    if not (log_weight := float(log_weight)) < inf:
+        hint = " 0 times -inf is NaN: rule the case out with condition() first." * (log_weight != inf)
+        raise InputError(f"A factor must be a finite number or -inf, not {log_weight}.{hint}")
+    _weigh(log_weight)
+
+
+def condition(truth: object) -> None:
+    """Keep this path only if `truth` holds. Otherwise the rest of the program is not run."""
+    _weigh(0.0 if truth else -inf)
+
+
+def observe(options: Iterable[Any], value: Any) -> None:
+    """Weigh this path by the probability that `sample(options)` gives `value`."""
+    if isinstance(options, Distribution):
+        _weigh(float(options.log_prob(value)))
+    else:
+        _weigh(Choice(as_options(options)).log_prob_of(value))
+
+
+def _weigh(log_weight: float) -> None:
+    search = running.get()
+    if search is None:
+        warnings.warn(
+            "factor, condition and observe have no effect outside marginal, so this draw ignores them. "
+            "To respect them, use marginal(program)().sample().",
+            stacklevel=3,
+        )
+    else:
+        search.weigh(log_weight)

@@ -1,0 +1,152 @@
+"""Exact enumeration: run a program once for every path through its choices."""
+
+import random
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import count
+from math import inf, prod
+from numbers import Real
+from typing import Any
+
+from gricean.core.distribution import Distribution
+from gricean.core.errors import ImpossibleError, InputError
+from gricean.core.table import Axis
+from gricean.programs.choices import Choice
+from gricean.programs.outcomes import Outcomes
+
+PATHS_PER_CALL = 20
+"""What a nested call counts for against the limit on paths: about its cost in time."""
+MOST_CHOICES = 1_000
+MOST_FACTORS = 1_000_000
+"""Limits for a single path, which stop a program that never ends."""
+PROBE_AFTER = 10_000
+
+
+class RuledOut(BaseException):
+    """Ends a path of weight zero. It is no `Exception`, so that a program's own handlers let it through."""
+
+
+@dataclass
+class Work:
+    """What one outermost call shares with the calls inside it. In `memo`, None marks a call in progress."""
+
+    most_paths: int
+    paths: int = 0
+    memo: dict[Hashable, Distribution | ImpossibleError | None] = field(default_factory=dict)
+
+
+class Search:
+    """A depth-first walk over a program's paths. Each run replays the `trail` of choices, then extends it."""
+
+    def __init__(self, name: str, program: Callable[[], Any], work: Work) -> None:
+        self.name, self.program, self.work = name, program, work
+        self.trail: list[Choice] = []
+        self.dice: random.Random | None = None
+        self.choices, self.factors, self.score = 0, 0, 0.0
+        self.cause: ImpossibleError | None = None
+
+    def result(self, arguments: Mapping[str, Any]) -> Distribution:
+        outcomes = Outcomes(self.name)
+        self._spend(PATHS_PER_CALL if len(self.work.memo) > 1 else 1)
+        for paths in count(1):
+            try:
+                value = self._run()
+            except RuledOut:
+                pass
+            except ImpossibleError as error:  # a nested call has no result, so this path cannot happen
+                self.cause = error
+            else:
+                outcomes.add(value, self.score, self.trail)
+            if not self._advance():
+                break
+            self._spend(1)
+            if paths == PROBE_AFTER:
+                self._probe()
+        shown = {key: value for key, value in arguments.items() if isinstance(value, str | Real | tuple)}
+        if not outcomes.scores:
+            call = f"{self.name}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
+            raise ImpossibleError(f"{call} is undefined: every path has weight zero.") from self.cause
+        return outcomes.distribution({Axis(key, (value,)): 0 for key, value in shown.items()})
+
+    def choose(self, options: Any) -> Any:
+        if self.choices == len(self.trail):
+            if self.choices == MOST_CHOICES:
+                raise self._endless(f"{MOST_CHOICES:,} choices")
+            self.trail.append(choice := Choice(options))
+            if len(choice.positions) > self.work.most_paths:
+                raise self._too_many()
+            if self.dice:
+                choice.taken = self.dice.randrange(len(choice.positions))
+        choice = self.trail[self.choices]
+        if len(options) != len(choice.labels):
+            raise self._unrepeatable()
+        self.choices += 1
+        self.score += choice.log_prob(choice.taken)
+        # A list's options are this run's own objects, which the program is free to change.
+        choice.label = (options if choice.logs is None else choice.labels)[choice.positions[choice.taken]]
+        return choice.label
+
+    def weigh(self, log_weight: float) -> None:
+        if log_weight == -inf:
+            raise RuledOut
+        self.score += log_weight
+        self.factors += 1
+        if self.factors > MOST_FACTORS:
+            raise self._endless(f"{MOST_FACTORS:,} factors")
+
+    def _run(self) -> Any:
+        self.choices, self.factors, self.score = 0, 0, 0.0
+        return self.program()
+
+    def _advance(self) -> bool:
+        """Move to the next path, if there is one."""
+        trail = self.trail
+        if self.choices < len(trail):
+            raise self._unrepeatable()
+        while trail:
+            trail[-1].taken += 1
+            if trail[-1].taken < len(trail[-1].positions):
+                return True
+            trail.pop()
+        return False
+
+    def _spend(self, paths: int) -> None:
+        self.work.paths += paths
+        if self.work.paths > self.work.most_paths:
+            raise self._too_many()
+
+    def _probe(self) -> None:
+        """Refuse a hopeless program now, rather than at the limit.
+
+        The product of the branchings along a random path has the number of paths as its mean (Knuth). By
+        Markov's inequality, a program within the limit fails this test less than once in 10 million times.
+        """
+        trail, self.dice, hopeless = self.trail, random.Random(0), 0
+        for _ in range(32):
+            self.trail = []
+            with suppress(RuledOut, ImpossibleError):
+                self._run()
+            hopeless += prod(len(choice.positions) for choice in self.trail) > 10 * self.work.most_paths
+        if hopeless >= 16:
+            raise self._too_many()
+        self.trail, self.dice = trail, None
+
+    def _too_many(self) -> InputError:
+        return InputError(
+            f"The program {self.name} has too many paths: the limit is {self.work.most_paths:,}, nested "
+            "calls included. Split it into nested programs, use a Model, or raise marginal's most_paths."
+        )
+
+    def _endless(self, limit: str) -> InputError:
+        return InputError(f"A path through {self.name} has over {limit}. Does the program always end?")
+
+    def _unrepeatable(self) -> InputError:
+        return InputError(
+            f"The program {self.name} took another course after the same choices. "
+            "All of its randomness must come from sample, and it must not change what it depends on."
+        )
+
+
+running: ContextVar[Search | None] = ContextVar("running", default=None)
