@@ -1,14 +1,13 @@
 """How a result shows itself. Text is made here; plots and HTML come from `gricean.show`, when asked for."""
 
 from collections.abc import Iterable
-from itertools import islice, product
 from math import isnan, prod
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gricean.core.arrays import concrete
-from gricean.core.table import Axes
+from gricean.core.table import Axes, locate
 
 if TYPE_CHECKING:
     from gricean.core.distribution import Distribution
@@ -23,12 +22,14 @@ def text(result: "Distribution") -> str:
     values = concrete(result.array)
     if values is None:
         return f"{result.title}, being traced"
-    lines = _grid(result, values) if result.rows else _bars(result.over, values.ravel())
-    return "\n".join([printable(result.title), *(f"  {line}".rstrip() for line in lines)])
+    lines = _grid(result, values) if result.rows else _bars(result.over, values)
+    return "\n".join([printable(result.title), *(f"  {line}".rstrip() for line in lines if line)])
 
 
 def html(result: "Distribution") -> str:
-    return "<pre>" + __import__("html").escape(text(result)) + "</pre>"
+    from gricean.show.notebook import html
+
+    return html(result)
 
 
 def plot(subject: Any, **options: Any) -> Any:
@@ -52,32 +53,39 @@ def bar(probability: float, width: int = BAR_WIDTH) -> str:
     return "█" * whole + " ▏▎▍▌▋▊▉"[part].strip()
 
 
-def _bars(over: Axes, values: np.ndarray) -> list[str]:
+def names(axes: Axes, cells: Iterable[int]) -> list[str]:
+    """What to call these cells of a table over `axes`."""
+    labels = ([axis.labels[n] for axis, n in locate(axes, cell).items()] for cell in cells)
+    return [", ".join(f"{x:.6g}" if isinstance(x, float) else printable(x) for x in each) for each in labels]
+
+
+def likeliest(over: Axes, values: np.ndarray) -> tuple[list[str], np.ndarray, str]:
+    """The names and probabilities that there is room for, in their own order, and a note on any others."""
+    values = values.ravel()
     shown = np.sort(np.argsort(-values, stable=True)[:MOST_ROWS])
-    cells = zip(*np.unravel_index(shown, [len(axis) for axis in over]), strict=True)
-    names = [_name(axis.labels[n] for axis, n in zip(over, cell, strict=True)) for cell in cells]
-    width = max(map(len, names))
-    lines = [f"{name:{width}}  {p:.3f}  {bar(p)}" for name, p in zip(names, values[shown], strict=True)]
-    if rest := values.size - shown.size:
-        lines.append(f"… and {rest:,} no likelier, with {np.delete(values, shown).sum():.3f} in all")
-    return lines
+    rest = values.size - shown.size
+    note = f"… and {rest:,} no likelier, with {np.delete(values, shown).sum():.3f} in all" if rest else ""
+    return names(over, shown), values[shown], note
+
+
+def corner(result: "Distribution", values: np.ndarray) -> tuple[list[str], list[str], np.ndarray, str]:
+    """The names of a table's first rows and columns, their probabilities, and a note on any others."""
+    values = values.reshape(prod(map(len, result.rows)), -1)
+    shown = values[:MOST_ROWS, :MOST_COLUMNS]
+    note = f"… of {len(values):,} rows and {values.shape[1]:,} columns" if shown.size < values.size else ""
+    return names(result.rows, range(len(shown))), names(result.over, range(shown.shape[1])), shown, note
+
+
+def _bars(over: Axes, values: np.ndarray) -> list[str]:
+    labels, shown, note = likeliest(over, values)
+    width = max(map(len, labels))
+    return [*(f"{name:{width}}  {p:.3f}  {bar(p)}" for name, p in zip(labels, shown, strict=True)), note]
 
 
 def _grid(result: "Distribution", values: np.ndarray) -> list[str]:
-    values = values.reshape(prod(map(len, result.rows)), -1)
-    grid = [["", *_names(result.over, MOST_COLUMNS)]]
-    for name, row in zip(_names(result.rows, MOST_ROWS), values[:, :MOST_COLUMNS], strict=False):
+    rows, columns, shown, note = corner(result, values)
+    grid = [["", *columns]]
+    for name, row in zip(rows, shown, strict=True):
         grid.append([name, *("–" if isnan(p) else f"{p:.3f} {bar(p, 3)}" for p in row)])
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)) for row in grid]
-    if len(values) > MOST_ROWS or values.shape[1] > MOST_COLUMNS:
-        lines.append(f"… of {values.shape[0]:,} rows and {values.shape[1]:,} columns")
-    return lines
-
-
-def _names(axes: Axes, most: int) -> list[str]:
-    return [_name(labels) for labels in islice(product(*(axis.labels for axis in axes)), most)]
-
-
-def _name(labels: Iterable[Any]) -> str:
-    return ", ".join(f"{label:.6g}" if isinstance(label, float) else printable(label) for label in labels)
+    return [*("  ".join(map(str.ljust, row, widths)) for row in grid), note]

@@ -1,7 +1,7 @@
 """A model as plain data: its variables, and its tables as the user gave them (weights, not logarithms)."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Self
 
 from gricean.core.table import Axes, Axis, Table
@@ -17,7 +17,7 @@ class Prior:
 
 @dataclass(frozen=True)
 class Term:
-    """One term of a utility: the expectation of `value`, or without one, informativeness `about` some axes."""
+    """One term of a utility: the expectation of `value`, or else informativeness `about` some axes."""
 
     weight: Table
     about: Axes = ()
@@ -86,6 +86,11 @@ class Game:
         changed: Self = _map(change, self)
         return changed
 
+    def rename(self, old: Axis, new: Axis) -> Self:
+        """This game with one variable in the place of another."""
+        changed: Self = _map(lambda axis: new if axis is old else axis, self, Axis)
+        return changed
+
     def select(self, at: Mapping[Axis, int]) -> Self:
         return self.map(lambda table: table.select(at)) if at else self
 
@@ -100,11 +105,11 @@ class Game:
         return found
 
 
-def _map(change: Callable[[Table], Table], part: Any) -> Any:
-    if isinstance(part, Table):
+def _map(change: Callable[[Any], Any], part: Any, kind: type = Table) -> Any:
+    if isinstance(part, kind):
         return change(part)
     if isinstance(part, tuple):
-        return tuple(_map(change, item) for item in part)
+        return tuple(_map(change, item, kind) for item in part)
     if is_dataclass(part) and not isinstance(part, Axis | type):
-        return replace(part, **{name: _map(change, value) for name, value in vars(part).items()})
+        return replace(part, **{f.name: _map(change, getattr(part, f.name), kind) for f in fields(part)})
     return part

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from gricean.core import display, recursion, scaling
 from gricean.core.arrays import is_numpy
+from gricean.core.conversion import to_strategies
 from gricean.core.declare import Variables, check_acyclic, positions
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
@@ -160,8 +161,16 @@ class Model:
         factors = recursion.Agent((choices,), priors).factors((*rows, *at), at)
         return Distribution.from_factors(factors, (game.utterance,), rows, f"S{depth}", at)
 
+    def to_strategies(self) -> Self:
+        """The (RSA)² model that equals this QUD model at every depth: each question becomes a strategy.
+
+        It needs `qud_normalisation="meanings"`, and a literal listener's prior without zeros.
+        """
+        self._check(0, least=0)
+        return self.from_game(to_strategies(self.game))
+
     def plot(self, **options: Any) -> Any:
-        """L0, S1 and L1 side by side."""
+        """L0, S1 and L1 side by side. Keywords fix the `depth`, or variables as in `listener`."""
         return display.plot(self, **options)
 
     def __repr__(self) -> str:

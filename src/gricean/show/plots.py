@@ -1,0 +1,141 @@
+"""Matplotlib pictures of results and of models."""
+
+from math import ceil, prod
+from numbers import Real
+from textwrap import fill
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes as Panel
+from matplotlib.axis import Axis as Edge
+
+from gricean.core import display
+from gricean.core.distribution import Distribution
+from gricean.core.model import Model
+from gricean.core.table import Axes
+
+COLOUR = "#4285c8"
+MOST_TICKS = 30
+MOST_LETTERS = 32
+MOST_NUMBERED = 10
+"""A heat map with longer sides has a colour bar, in place of a number in each cell."""
+
+
+def plot(subject: Distribution | Model, **options: Any) -> Any:
+    return plot_model(subject, **options) if isinstance(subject, Model) else plot_result(subject, **options)
+
+
+def plot_result(result: Distribution, *, ax: Panel | None = None, title: str | None = None) -> Panel:
+    """Bars for a distribution. A heat map for a table, or a large joint distribution of two variables."""
+    if ax is None:
+        _, ax = plt.subplots(figsize=_size(result), layout="constrained")
+    if sides := _sides(result):
+        _heat_map(ax, result, *sides)
+    elif _is_scale(result):
+        _histogram(ax, result)
+    else:
+        _bars(ax, result)
+    heading = fill(display.printable(result.title), 48, max_lines=3) if title is None else title
+    ax.set_title(heading, fontsize=10, parse_math=False)
+    return ax
+
+
+def plot_model(model: Model, *, depth: int = 1, axes: Any = None, **given: Any) -> Any:
+    """L0, S(depth) and L(depth) side by side, on three `axes`. Each takes the keywords that it can know."""
+    meanings = {axis.name for axis in model.game.meanings}
+    heard = {name: label for name, label in given.items() if name not in meanings}
+    meant = {name: label for name, label in given.items() if name != "utterance"}
+    results = [
+        model.listener(depth=0, **heard),
+        model.speaker(depth=depth, **meant),
+        model.listener(depth=depth, **heard),
+    ]
+    if axes is None:
+        widths, heights = zip(*map(_size, results), strict=True)
+        _, axes = plt.subplots(
+            1, 3, figsize=(sum(widths), max(heights)), width_ratios=widths, layout="constrained"
+        )
+    for ax, result in zip(axes, results, strict=True):
+        plot_result(result, ax=ax)
+    return axes
+
+
+def _sides(result: Distribution) -> tuple[Axes, Axes] | None:
+    """The variables down and across a heat map, if the result calls for one."""
+    if result.rows:
+        return result.rows, result.over
+    if len(result.over) == 2 and len(result) > display.MOST_ROWS:
+        return result.over[:1], result.over[1:]
+    return None
+
+
+def _is_scale(result: Distribution) -> bool:
+    """Whether the labels are many numbers, which belong on a number line."""
+    labels = result.over[0].labels
+    many = len(result.over) == 1 and len(labels) > MOST_NUMBERED
+    return (
+        many
+        and all(isinstance(label, Real) for label in labels)
+        and bool(np.isfinite(np.array(labels, float)).all())
+    )
+
+
+def _size(result: Distribution) -> tuple[float, float]:
+    if sides := _sides(result):
+        down, across = (prod(map(len, side)) for side in sides)
+        return min(2.2 + 0.45 * across, 6.5), min(1.6 + 0.35 * down, 6.0)
+    return (4.5, 2.6) if _is_scale(result) else (4.5, 1.1 + 0.25 * min(len(result), display.MOST_ROWS))
+
+
+def _bars(ax: Panel, result: Distribution) -> None:
+    names, shown, note = display.likeliest(result.over, result.to_numpy())
+    ax.bar_label(ax.barh(range(len(names)), shown, color=COLOUR), fmt="%.2f", padding=3, fontsize=8)
+    ax.set_yticks(range(len(names)), list(map(_shorten, names)), parse_math=False)
+    ax.set(xlim=(0, 1.15 * shown.max()), ylim=(len(names) - 0.4, -0.6), xlabel=f"probability\n{note}".strip())
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _histogram(ax: Panel, result: Distribution) -> None:
+    places, values = np.array(result.over[0].labels, float), result.to_numpy()
+    if (width := 0.8 * np.diff(np.sort(places)).min()) > np.ptp(places) / 200:
+        ax.bar(places, values, width, color=COLOUR)
+    else:  # bars would be too thin to see, and slow to draw
+        ax.vlines(places, 0, values, color=COLOUR)
+    ax.set_xlabel(display.printable(result.over[0].name), parse_math=False)
+    ax.set(ylabel="probability", ylim=(0, None))
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def _heat_map(ax: Panel, result: Distribution, down: Axes, across: Axes) -> None:
+    values = result.to_numpy().reshape(prod(map(len, down)), -1)
+    numbered = max(values.shape) <= MOST_NUMBERED
+    top = 1.0 if numbered and result.rows else np.nanmax(values, initial=0) or 1.0
+    colours = plt.get_cmap("Blues").with_extremes(bad="0.85")  # grey for a row that is impossible
+    image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, aspect="auto")
+    _label(ax.yaxis, down)
+    _label(ax.xaxis, across, rotation=45, ha="right", rotation_mode="anchor")
+    ax.spines[:].set_visible(False)
+    if not numbered:
+        ax.figure.colorbar(image, ax=ax, label="probability")
+        return
+    for (row, column), p in np.ndenumerate(values):
+        number = "–" if np.isnan(p) else f"{p:.2f}" if p else "0"
+        ax.text(
+            column, row, number, ha="center", va="center", fontsize=8, color="w" if p > 0.6 * top else "k"
+        )
+
+
+def _label(edge: Edge, axes: Axes, **style: Any) -> None:
+    size = prod(map(len, axes))
+    cells = range(0, size, ceil(size / MOST_TICKS))
+    edge.set_ticks(
+        cells, list(map(_shorten, display.names(axes, cells))), fontsize=8, parse_math=False, **style
+    )
+    edge.set_label_text(display.printable(", ".join(axis.name for axis in axes)), parse_math=False)
+
+
+def _shorten(name: str) -> str:
+    return (
+        name if len(name) <= MOST_LETTERS else f"{name[: MOST_LETTERS // 2]}…{name[-MOST_LETTERS // 2 + 1 :]}"
+    )
