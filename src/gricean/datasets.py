@@ -1,0 +1,245 @@
+"""Public data from experiments: downloaded once from a pinned commit, checked by hash, and loaded.
+
+>>> load("qing2015-reference/salience")
+         object  count
+0   blue_circle     71
+1  green_square    139
+2   blue_square     30
+
+People collected these data. If you use a set, cite its paper; docs/paper.md lists them.
+"""
+
+import os
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import pandas as pd
+import platformdirs
+
+from gricean.core.errors import GriceanError, InputError, listing, unknown
+from gricean.files import Source
+
+HOST = "https://raw.githubusercontent.com"
+EMOTIONS = "sad disgusted angry neutral content happy excited"
+
+
+@dataclass(frozen=True)
+class File:
+    """A CSV file, and the columns that are read from it. Those with personal details are not."""
+
+    name: str
+    upstream: str
+    sha256: str
+    text: str
+    numbers: str
+    participant: str = ""
+    """A column of real worker identifiers, which become 1, 2, 3, ... in order of appearance."""
+
+
+@dataclass(frozen=True)
+class Study:
+    commit: str
+    files: tuple[File, ...]
+
+
+STUDIES = {
+    "kao2014-numbers": Study(
+        "jeaneis/hyperbole/84d0415538cca3f8b495b29c9937c06dad83a25f",
+        (
+            File(
+                "experiment1-normalized.csv",
+                "paper/pnas2014/Data/Experiment1/experiment1-normalized.csv",
+                "a0668c7b3f0f5f55236152324af4466fa35c336d33c78647f474cf314d1b5d2f",
+                text="domain utteranceType stateType",
+                numbers="workerID utterance utteranceExact utteranceRounded state stateRounded stateProb affectProb order",
+            ),
+            File(
+                "experiment2-raw.csv",
+                "paper/pnas2014/Data/Experiment2/experiment2-raw.csv",
+                "0dcc9af007953072a8bdee44eb97e2a0e72c9303895bf5b778cd8acaae6bdd89",
+                text="domain utteranceType stateType",
+                numbers="workerID utteranceExact utteranceRounded stateExact stateRounded affectProb order",
+            ),
+            File(
+                "experiment3a-normalized.csv",
+                "paper/pnas2014/Data/Experiment3a/experiment3a-normalized.csv",
+                "a84aee2fa4bc76bd24ce7acfffac07ba2b15989c8537c6ad3881bd5cff2755bd",
+                text="domain stateType",
+                numbers="workerID state stateRounded stateProb order",
+            ),
+            File(
+                "experiment3b-raw.csv",
+                "paper/pnas2014/Data/Experiment3b/experiment3b-raw.csv",
+                "82225bcc9dbbc6055c98896a8c711f55fbe788a61563768bf4b8916ef6497db4",
+                text="domain stateType",
+                numbers="workerID stateRounded affectProb order",
+            ),
+            File(
+                "output-0.13.txt",
+                "code/model/PNASModel/ParsedOutput/output-0.13.txt",
+                "d73b07ec001663f089edb27149a97c6e9d3c5b4308a72d1a20b22a4f07257908",
+                text="domain",
+                numbers="utterance state affect probability",
+            ),
+        ),
+    ),
+    "kao2015-weather": Study(
+        "justinek/irony/ffbbae457abd2eb3fedfc03596085068199d4edd",
+        (
+            File(
+                "priors.csv",
+                "data/priors/long.csv",
+                "744a8afcae80de922b1070ba622a37892f3f17062d298a233ca2dd2aecb31cd7",
+                text="imageCategory",
+                numbers=f"workerID order imageID stateRating {EMOTIONS}",
+            ),
+            File(
+                "interpretation.csv",
+                "data/interpretation/long_askIrony.csv",
+                "1821e9e86335eb3069e4cc2689160e57d7011e2f3ff30aea84888936de0429aa",
+                text="imageCategory utterance",
+                numbers=f"workerID order imageID ironyRating stateRating {EMOTIONS}",
+            ),
+        ),
+    ),
+    "yoon2020-politeness": Study(
+        "ejyoon/polite_speaker/8813932d98090ed2892598c231e496eb06a7ee6b",
+        (
+            File(
+                "literal_semantics.csv",
+                "02_analysis/01_data/literal_semantics.csv",
+                "84e2853a267aac9f9d704bb7552c32aa8524e765ea1706463b91f9b183f90d87",
+                text="item positivity utterance",
+                numbers="trial state judgment",
+                participant="subid",
+            ),
+            File(
+                "speaker_production.csv",
+                "02_analysis/01_data/speaker_production.csv",
+                "45caf313a423ed0d59610dd9c2cef5e7e0c7e7e87335508e5ae12e876fa12de0",
+                text="item goal true_state positivity utterance",
+                numbers="trial",
+                participant="subid",
+            ),
+        ),
+    ),
+    "kao2014-metaphor": Study(
+        "justinek/metaphors/e2abdc134a035844cf7f4f03ec035c10d7998639",
+        (
+            File(
+                "features.csv",
+                "Data/FeaturePriorExp/feature-antonym-list.csv",
+                "5aec203ce069a943c929ad519d388861562fdaf0ef4d9d4c67380d3a1e350965",
+                text="animal feature antonym",
+                numbers="categoryID featureNum",
+            ),
+            File(
+                "feature-sets.csv",
+                "Data/FeaturePriorExp/featureSetMapping.csv",
+                "efc2dc3aa94ebf750dabde28c8fa1969fdea11ac431056f09554493ca69c1930",
+                text="",
+                numbers="featureSetNum f1 f2 f3",
+            ),
+            File(
+                "priors-raw.csv",
+                "Data/FeaturePriorExp/data60-set-long.csv",
+                "dc91fa2fe5775dbb5ed176621504753e88bad524cf666cf60011bd3b522d6dfb",
+                text="animal name",
+                numbers="categoryID order a_1 a_2 a_3 a_4 a_5 a_6 a_7 a_8 p_1 p_2 p_3 p_4 p_5 p_6 p_7 p_8",
+                participant="workerid",
+            ),
+            File(
+                "priors.csv",
+                "Data/FeaturePriorExp/featurePriors-set.csv",
+                "3aaea1efe40817137d9c03a5a1aeeccb2d29e7b78e3d44384fdca0541de3c27c",
+                text="animal type",
+                numbers="categoryID featureSetNum N normalizedProb sd se ci",
+            ),
+            File(
+                "interpretation.csv",
+                "Data/MetaphorExp/data49-long.csv",
+                "ece507a97790a055c212a665b90f58f13318afb2153dc5292168906547aac3fe",
+                text="speaker animal f1 f2 f3",
+                numbers="categoryID order condition f1prob f2prob f3prob",
+                participant="workerid",
+            ),
+        ),
+    ),
+}
+
+_FILES = {
+    f"{folder}/{Path(file.name).stem}": (folder, file)
+    for folder, study in STUDIES.items()
+    for file in study.files
+}
+
+# Qing and Franke's counts were published in a text, not as files.
+_OBJECTS = ("blue_circle", "green_square", "blue_square")
+_COUNTS: dict[str, tuple[dict[str, tuple[str, ...]], list[int]]] = {
+    "qing2015-reference/production": (
+        {"object": _OBJECTS, "utterance": ("blue", "circle", "green", "square")},
+        [9, 135, 0, 0, 0, 0, 119, 25, 63, 0, 0, 81],
+    ),
+    "qing2015-reference/comprehension": (
+        {"utterance": ("blue", "square"), "object": _OBJECTS},
+        [65, 0, 115, 0, 117, 62],
+    ),
+    "qing2015-reference/salience": ({"object": _OBJECTS}, [71, 139, 30]),
+}
+
+NAMES = (*_FILES, *_COUNTS)
+
+
+def load(name: str, data: Source | None = None) -> pd.DataFrame:
+    """One of `NAMES`, such as "kao2015-weather/priors".
+
+    `data`, or else the variable GRICEAN_DATA, names a folder with a subfolder for each study, whose files are
+    read as they are. Without either, the file is downloaded into gricean's cache.
+    """
+    if name not in NAMES:
+        raise unknown("data set", name, NAMES)
+    if name in _COUNTS:
+        columns, counts = _COUNTS[name]
+        return pd.DataFrame(product(*columns.values()), columns=list(columns)).assign(count=counts)
+    study, file = _FILES[name]
+    folder = data or os.environ.get("GRICEAN_DATA")
+    return _read(Path(folder).expanduser() / study / file.name if folder else _download(study, file), file)
+
+
+def _download(study: str, file: File) -> Path:
+    import pooch
+
+    address = f"{HOST}/{STUDIES[study].commit}/{file.upstream}"
+    cache = os.environ.get("GRICEAN_CACHE") or platformdirs.user_cache_dir("gricean", appauthor=False)
+    folder = Path(cache).expanduser() / "data" / study
+    try:
+        return Path(pooch.retrieve(address, f"sha256:{file.sha256}", file.name, folder))
+    except ValueError as error:
+        raise GriceanError(
+            f"{address} is not the published file: its hash differs. It was not kept."
+        ) from error
+    except OSError as error:
+        raise GriceanError(
+            f"Cannot download {address} into {folder} ({type(error).__name__}). If you have a copy, save it "
+            f"as DIR/{study}/{file.name}, and give --data DIR or set GRICEAN_DATA."
+        ) from error
+
+
+def _read(path: Path, file: File) -> pd.DataFrame:
+    numbers = file.numbers.split()
+    wanted = [*file.participant.split(), *file.text.split(), *numbers]
+    try:
+        frame = pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False, skipinitialspace=True)
+        if missing := [name for name in wanted if name not in frame.columns]:
+            raise ValueError(f"it lacks the columns {listing(missing)}")
+        if frame.empty or frame.isna().any(axis=None):
+            raise ValueError("it has no rows, or has empty cells")
+        frame[numbers] = frame[numbers].apply(pd.to_numeric)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
+        raise InputError(f"Cannot read {path}: {error}.") from error
+    if file.participant:
+        frame[file.participant] = pd.factorize(frame[file.participant])[0] + 1
+    return frame

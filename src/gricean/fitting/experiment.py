@@ -1,0 +1,145 @@
+"""A model together with all the trials that it is to explain. Rows are numbered through all the tables."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import inf, prod
+
+import jax
+import numpy as np
+import pandas as pd
+
+from gricean.core.errors import InputError
+from gricean.core.model import Model
+from gricean.core.table import MOST_CELLS
+from gricean.fitting.likelihood import Batch, compiled
+from gricean.fitting.observations import Observations
+from gricean.fitting.trials import Trials
+
+Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+"""From a point to the negative log-likelihood, with any penalty on networks, and its gradient."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    logs: np.ndarray
+    """Each row's log-likelihood, for a count of 1."""
+    probabilities: list[np.ndarray]
+    """For each table, rows × options, averaged over the population."""
+    means: list[np.ndarray]
+    """The same for the expected response, from 0 to 1."""
+    beliefs: np.ndarray
+    """Participants × nodes: where each participant is likely to lie."""
+
+
+class Experiment:
+    def __init__(
+        self, model: Model, trials: Sequence[Trials], varying: Sequence[str] = (), answers: bool = True
+    ) -> None:
+        self.model, self.varying = model, tuple(varying)
+        self.tables = [Observations(model.game, table, answers) for table in trials]
+        self.count = np.concatenate([table.count for table in self.tables])
+        self._ends = np.cumsum([table.size for table in self.tables])[:-1]
+        self.person, self.people = np.zeros(len(self.count), int), pd.Index([None])
+        if varying and answers:
+            self.person, self.people = self.groups("participant")
+        tasks = tuple(table.task for table in self.tables)
+        self.likelihood = compiled(model, tasks, self.varying, len(self.people))
+        self.parameters = self.likelihood.parameters
+
+        merged = [_merge(*pair) for pair in zip(self.tables, self.split(self.person), strict=True)]
+        self._batches = [batch for batch, _ in merged]
+        self.merged = [rows for _, rows in merged]
+        """For each table, each row's position among its distinct responses."""
+        largest = max(
+            *(len(batch.count) for batch in self._batches),
+            *(prod(map(len, task.rows + task.mixed + task.over)) for task in tasks),
+        )
+        if largest * len(self.likelihood.nodes) > MOST_CELLS:
+            raise InputError("This experiment is too large for so many varying parameters. Let fewer vary.")
+
+    def split(self, rows: np.ndarray) -> list[np.ndarray]:
+        """An array over all rows, cut into one for each table."""
+        return np.split(rows, self._ends)
+
+    def groups(self, by: str) -> tuple[np.ndarray, pd.Index]:
+        """Each row's group, and the groups. `by` is "participant", a variable of the model or a column."""
+        labels = []
+        for table in self.tables:
+            roles = {axis.name: name for axis, name in table.given.items()}
+            name = (roles | {"participant": table.layout.participant or "participant"}).get(by, by)
+            if name == "participant" and name not in table.columns.frame.columns:
+                raise InputError("Name the column that says who responded, with participant='…'.")
+            codes, values = table.columns.distinct(name)
+            labels.append(pd.Series(values).take(codes))
+        codes, values = pd.factorize(pd.concat(labels))
+        return codes, values.rename(by)
+
+    def labelled(self, parts: Sequence[pd.DataFrame | pd.Series]) -> pd.DataFrame | pd.Series:
+        """Something for each table's rows, under the index that they came with."""
+        parts = [x.set_axis(table.columns.frame.index) for x, table in zip(parts, self.tables, strict=True)]
+        return pd.concat(parts, keys=range(len(parts))) if parts[1:] else parts[0]
+
+    def predictions(self, probabilities: Sequence[np.ndarray]) -> pd.DataFrame:
+        pairs = zip(probabilities, self.tables, strict=True)
+        return self.labelled([pd.DataFrame(values, columns=table.options) for values, table in pairs])
+
+    def batches(self, included: np.ndarray | bool = True) -> list[Batch]:
+        """The data, counting only the `included` rows. Their shapes never change, so nothing recompiles."""
+        parts = zip(self._batches, self.merged, self.split(self.count * included), strict=True)
+        return [batch._replace(count=np.bincount(rows, n, len(batch.count))) for batch, rows, n in parts]
+
+    def objective(self, included: np.ndarray | bool = True) -> Objective:
+        with jax.enable_x64():
+            batches = jax.device_put(self.batches(included))
+
+        def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+            with jax.enable_x64():
+                loss, gradient = self.likelihood.loss_and_gradient(point, batches)
+            return float(loss), np.array(gradient)
+
+        return objective
+
+    def evaluate(self, point: np.ndarray, seen: np.ndarray | bool = False) -> Evaluation:
+        """The predictions at a point. Varying parameters are inferred from each participant's `seen` rows."""
+        with jax.enable_x64():
+            outcomes, joint = jax.device_get(self.likelihood.at_nodes(point, self.batches(seen)))
+        beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
+        weights = np.exp(self.likelihood.log_weights)
+        logs, probabilities, means = [], [], []
+        for outcome, batch, rows in zip(outcomes, self._batches, self.merged, strict=True):
+            logs.append(np.logaddexp.reduce(outcome.logs.T + beliefs[batch.person], axis=1)[rows])
+            average = np.tensordot(weights, outcome.probabilities, 1)
+            average[~average.any(axis=1)] = np.nan
+            probabilities.append(average[batch.condition[rows]])
+            means.append(np.tensordot(weights, outcome.means, 1)[batch.condition[rows]])
+        return Evaluation(np.concatenate(logs), probabilities, means, np.exp(beliefs))
+
+    def check(self, point: np.ndarray) -> None:
+        """Refuse a start from which no search could move, and say which row is to blame."""
+        self.parameters.check(point, "at the starting values")
+        at = self.evaluate(point)
+        for table, logs, predicted in zip(self.tables, self.split(at.logs), at.probabilities, strict=True):
+            table.check(logs, np.isnan(predicted[:, 0]))
+        if not -inf < self.objective()(point)[0] < inf:
+            raise InputError("The likelihood is undefined at the starting values. Check each Free's start=.")
+
+
+def _merge(table: Observations, person: np.ndarray) -> tuple[Batch, np.ndarray]:
+    """Rows that are alike become one, so that a million trials cost no more than their distinct kinds."""
+    condition, conditions = _distinct(table.cell, *table.mixture.T)
+    rows, responses = _distinct(condition, table.option, table.rating, person)
+    answers = (column[responses] for column in (condition, table.option, table.rating, person, table.count))
+    return Batch(table.cell[conditions], table.mixture[conditions], *answers), rows
+
+
+def _distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's kind, and a row of each kind, padded to a round length that similar data will share."""
+    kinds = np.zeros(len(columns[0]), int)
+    for column in columns:
+        codes, values = pd.factorize(column)
+        kinds = pd.factorize(kinds * len(values) + codes)[0]
+    number = int(kinds.max()) + 1
+    step = 2 ** max(4, number.bit_length() - 2)
+    examples = np.zeros(-(-number // step) * step, int)
+    examples[kinds] = np.arange(len(kinds))
+    return kinds, examples

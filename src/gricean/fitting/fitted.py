@@ -1,0 +1,137 @@
+"""A fitted model apart from its trials: what is saved, and what `load` returns."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from math import log
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from gricean.core.display import printable
+from gricean.core.errors import InputError, needs_extra, unknown
+from gricean.core.model import Model
+from gricean.core.table import shape_of
+from gricean.files import Source
+from gricean.fitting import storage
+from gricean.fitting.parameters import Parameters
+from gricean.fitting.trials import Trials
+
+if TYPE_CHECKING:
+    from gricean.fitting.experiment import Experiment
+
+COLUMNS = ["parameter", "estimate", "error", "low", "high", "note"]
+
+
+class FitWarning(UserWarning):
+    """A fit's numbers cannot be taken at face value."""
+
+
+def warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, FitWarning, stacklevel=3)
+
+
+class FittedModel:
+    """Estimates, and the model that they make.
+
+    Attributes:
+        model: An ordinary `Model`, for the typical participant. It knows nothing of a lapse rate or power.
+        parameters: Each parameter's estimate, standard error and interval, with a note if it is in doubt.
+        notes: Reasons to distrust the fit. Each was also a warning.
+    """
+
+    def __init__(self, record: storage.Record) -> None:
+        self._record = record
+        self._sources: list[Source] = []
+        self.log_likelihood, self.converged = record.log_likelihood, record.converged
+        self.notes = list(record.notes)
+        self.parameters = pd.DataFrame(list(record.estimates), columns=COLUMNS).set_index("parameter")
+        parameters = Parameters(record.game, record.extras)
+        if parameters.size != len(record.point) or parameters.names != list(self.parameters.index):
+            raise ValueError("its estimates do not match its model")
+        parameters.check(record.point, "at the best fit")
+        self.model = Model.from_game(parameters.fill(np, record.point)[0])
+
+    def __getitem__(self, name: str) -> float:
+        """A parameter's estimate."""
+        if name not in self.parameters.index:
+            raise unknown("parameter", name, self.parameters.index)
+        return float(self.parameters.loc[name, "estimate"])
+
+    @property
+    def size(self) -> int:
+        """The number of free parameters, network weights included."""
+        return len(self._record.point)
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.size - 2 * self.log_likelihood
+
+    @property
+    def bic(self) -> float:
+        return log(self._record.responses) * self.size - 2 * self.log_likelihood
+
+    def predict(self, data: Any) -> pd.DataFrame:
+        """For each trial, the probability of each response from a new participant, with any lapse and power.
+
+        `data` is laid out as the fitted trials were (a list, if they were several), but needs no responses.
+        """
+        experiment = self._experiment_on(data, answers=False)
+        return experiment.predictions(experiment.evaluate(self._record.point).probabilities)
+
+    def score(self, data: Any) -> pd.Series:
+        """Each trial's log-likelihood, as from a new participant."""
+        experiment = self._experiment_on(data, answers=True)
+        logs = np.where(experiment.count > 0, experiment.evaluate(self._record.point).logs, 0.0)
+        parts = experiment.split(logs * experiment.count)
+        return experiment.labelled([pd.Series(part, name="log_likelihood") for part in parts])
+
+    def save(self, path: Source) -> None:
+        """Write JSON for `load`: the model and its estimates, without the trials."""
+        storage.write(self._record, path, self._sources)
+
+    def __repr__(self) -> str:
+        record = self._record
+        lines = [
+            f"Fit to {record.responses:,.0f} responses: log-likelihood {self.log_likelihood:,.2f}, "
+            f"AIC {self.aic:,.1f}, BIC {self.bic:,.1f}"
+        ]
+        if record.estimates:
+            table = self.parameters.rename(index=printable).rename_axis(None)
+            ends = {"low": f"{50 - 50 * record.level:g}%", "high": f"{50 + 50 * record.level:g}%", "note": ""}
+            text = table.rename(columns=ends).to_string(float_format="{:.4g}".format, na_rep="–", max_rows=40)
+            lines += [f"  {line}".rstrip() for line in text.splitlines()]
+        if weights := self.size - len(record.estimates):
+            lines.append(f"  and {weights:,} network weights")
+        return "\n".join(lines + self.notes)
+
+    @cached_property
+    def _free_model(self) -> Model:
+        return Model.from_game(self._record.game)
+
+    def _experiment_on(self, data: Any, answers: bool) -> "Experiment":
+        with needs_extra("fit"):
+            from gricean.fitting.experiment import Experiment
+
+        layouts = self._record.layouts
+        tables: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+        if len(tables) != len(layouts):
+            raise InputError(f"This model was fitted to {len(layouts)} table(s) of trials; give as many.")
+        trials = list(map(Trials.laid_out, tables, layouts))
+        return Experiment(self._free_model, trials, self._record.varying, answers)
+
+
+def load(path: str | PathLike[str]) -> FittedModel:
+    """A fitted model that `save` wrote. No code in the file is run, and its `model` needs NumPy alone."""
+    try:
+        record = storage.read(path)
+        if any(table.values.shape != shape_of(table.axes) for table in record.game.tables()):
+            raise ValueError("a table has the wrong shape")
+        return FittedModel(record)
+    except InputError:
+        raise
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged, or is not a fitted model: {error}.") from error

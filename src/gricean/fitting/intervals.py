@@ -1,0 +1,147 @@
+"""How sure an estimate is: standard errors, intervals, and what the data leave open."""
+
+from functools import cache
+from math import inf, nan, sqrt
+from statistics import NormalDist
+
+import numpy as np
+from scipy.optimize import brentq
+
+from gricean.core.errors import listing
+from gricean.fitting.experiment import Experiment, Objective
+from gricean.fitting.search import Optimum, descend
+
+FLAT = 1e-6
+"""A curvature this small, beside that of each parameter alone, is none."""
+VAGUE = 1.0
+"""Beyond this standard error, on the unconstrained scale, the likelihood is too far from normal to trust."""
+MOST_PROFILED = 30
+
+
+class Uncertainty:
+    """Wald intervals on the unconstrained scale; for a vague parameter, the profile likelihood's interval."""
+
+    def __init__(self, experiment: Experiment, optimum: Optimum, level: float) -> None:
+        self._parameters = parameters = experiment.parameters
+        self._objective, self._optimum = experiment.objective(), optimum
+        self._z = NormalDist().inv_cdf((1 + level) / 2)
+        self.notes: list[str] = []
+
+        hessian = _hessian(self._objective, optimum.point)
+        covariance, ridge, inert = _invert(hessian, 1e-11 * max(1.0, abs(optimum.loss)))
+        gradient = self._objective(optimum.point)[1]
+        # A Newton step would gain half of gradient · covariance · gradient.
+        self.converged = bool(optimum.finished and gradient @ covariance @ gradient < 2e-3)
+        if (experiment.count % 1).any():
+            covariance = self._robust(experiment, covariance)
+        scalars = len(parameters.scalars)
+        self._errors = np.where(ridge | inert, inf, np.sqrt(covariance.diagonal().clip(0)))[:scalars]
+        self.estimates = tuple(
+            (name, *self._row(n, ridge[n], inert[n])) for n, name in enumerate(parameters.names)
+        )
+        self._explain()
+
+    def profile(self, n: int) -> tuple[float, float]:
+        """The values of the nth parameter that a likelihood-ratio test would not reject."""
+        return self._value(n, self._limit(n, -1)), self._value(n, self._limit(n, +1))
+
+    def _row(self, n: int, ridge: bool, inert: bool) -> tuple[float, float, float, float, str]:
+        centre, error = self._optimum.point[n], self._errors[n]
+        estimate, bounds = self._value(n, centre), self._parameters.scalars[n].bounds
+        if not self.converged:
+            return estimate, nan, nan, nan, "not converged"
+        if ridge:
+            return estimate, nan, *bounds, "unidentified"
+        if error > VAGUE and len(self._errors) <= MOST_PROFILED:
+            low, high = self.profile(n)
+        else:
+            low, high = self._value(n, centre - self._z * error), self._value(n, centre + self._z * error)
+        if (inert or error > 10) and (low, high) == bounds:
+            return estimate, nan, low, high, "unidentified"
+        if error > 10 and (low == bounds[0] or high == bounds[1]):
+            return estimate, nan, low, high, "at its limit"
+        slope = (self._value(n, centre + 1e-6) - self._value(n, centre - 1e-6)) / 2e-6
+        return estimate, slope * error if error < inf else nan, low, high, ""
+
+    def _value(self, n: int, coordinate: float) -> float:
+        if abs(coordinate) == inf:
+            return float(self._parameters.scalars[n].bounds[int(coordinate > 0)])
+        point = self._optimum.point.copy()
+        point[n] = coordinate
+        with np.errstate(over="ignore"):
+            return float(self._parameters.values(np, point)[n])
+
+    def _limit(self, n: int, direction: int) -> float:
+        centre, others = self._optimum.point[n], np.arange(self._parameters.size) != n
+        start = self._optimum.point.copy()
+        stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
+        start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
+
+        @cache
+        def excess(distance: float) -> float:
+            def held(rest: np.ndarray) -> tuple[float, np.ndarray]:
+                loss, gradient = self._objective(np.insert(rest, n, centre + direction * distance))
+                return loss, gradient[others]
+
+            rise = descend(held, start[others], 200, 1e-4).loss - self._optimum.loss if distance else 0.0
+            return sqrt(2 * min(max(rise, 0.0), 1e3)) - self._z
+
+        near, far = 0.0, min(self._z * self._errors[n], 2.0)
+        while excess(far) < 0:
+            if far > abs(centre) + 20:
+                return direction * inf
+            near, far = far, 2 * far
+        return float(centre + direction * brentq(excess, near, far, xtol=1e-3 * min(far, 1.0)))
+
+    def _robust(self, experiment: Experiment, covariance: np.ndarray) -> np.ndarray:
+        """Shares are not counts, so their likelihood does not know how noisy they are. Participants tell."""
+        named = all(table.layout.participant for table in experiment.tables)
+        person, people = experiment.groups("participant") if named else (experiment.person, [None])
+        if len(people) < 2:
+            self.notes.append(
+                "Some counts are not whole numbers, and the intervals treat a share of 1 as one choice. "
+                "Name the participant column, and they will rest on the spread between participants."
+            )
+            return covariance
+        scores = np.array(
+            [experiment.objective(person == n)(self._optimum.point)[1] for n in range(len(people))]
+        )
+        sandwich: np.ndarray = covariance @ (len(people) * np.atleast_2d(np.cov(scores.T))) @ covariance
+        return sandwich
+
+    def _explain(self) -> None:
+        if not self.converged:
+            self.notes.append(
+                "The fit did not converge. Raise steps=, or give other start= values or bounds."
+            )
+        names = {
+            note: listing(row[0] for row in self.estimates if row[-1] == note) for *_, note in self.estimates
+        }
+        if "unidentified" in names:
+            self.notes.append(
+                f"The data cannot identify {names['unidentified']}: other values fit as well. "
+                "Fix one such parameter at a number, or add trials that tell them apart."
+            )
+        if "at its limit" in names:
+            self.notes.append(
+                f"The best fit puts {names['at its limit']} at a bound, or at infinity. "
+                "Read the interval, which is one-sided, rather than the estimate."
+            )
+
+
+def _hessian(objective: Objective, point: np.ndarray, step: float = 1e-4) -> np.ndarray:
+    """By central differences of the exact gradient, which is quicker than compiling second derivatives."""
+    rows = [objective(point + move)[1] - objective(point - move)[1] for move in step * np.eye(len(point))]
+    hessian = np.nan_to_num(np.reshape(rows, (len(point), len(point))) / (2 * step), posinf=0, neginf=0)
+    symmetric: np.ndarray = (hessian + hessian.T) / 2
+    return symmetric
+
+
+def _invert(hessian: np.ndarray, rounding: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pseudo-inverse; the parameters that others can stand in for; and those that change nothing here."""
+    inert = hessian.diagonal() < max(rounding, 1e-4)
+    units = np.where(inert, 0.0, 1 / np.sqrt(np.where(inert, 1.0, hessian.diagonal())))
+    curvatures, directions = np.linalg.eigh(hessian * np.outer(units, units) + np.diag(inert * 1.0))
+    flat = curvatures < FLAT
+    firm = directions[:, ~flat] * units[:, None]
+    return firm / curvatures[~flat] @ firm.T, (directions[:, flat] ** 2).sum(axis=1) > 1e-4, inert

@@ -1,0 +1,193 @@
+"""One table of trials, matched to a model's variables and turned into arrays."""
+
+from collections.abc import Sequence
+from itertools import product
+from math import inf, prod
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gricean.core.errors import ImpossibleError, InputError, LabelError, listing
+from gricean.core.game import Game
+from gricean.core.table import Axes, Axis, describe, locate, named, shape_of, without
+from gricean.fitting.columns import Columns
+from gricean.fitting.scales import Choice, Likert, Scale, Slider
+from gricean.fitting.task import Shown, Task
+from gricean.fitting.trials import Layout, Trials
+
+
+class Observations:
+    """For each row: its `cell` of the task, its `mixture` of strategies, and the `option` that was chosen
+    `count` times or given a `rating`. Without `answers`, the rows need not hold responses."""
+
+    def __init__(self, game: Game, trials: Trials, answers: bool = True) -> None:
+        self.layout = layout = trials.layout
+        self.source = trials.data if isinstance(trials.data, str | PathLike) else None
+        given = {named(game.variables, name): column for name, column in layout.given}
+        asked = _asked(game, layout, given)
+        settings = [layout.participant, layout.count, layout.rating, layout.meanings, layout.utterances]
+        names = [*given.values(), *asked.values(), *settings, *dict(layout.strategy_posterior).values()]
+        names += [axis.name for axis in game.variables]
+        self.columns = columns = Columns(trials.data, [name for name in names if isinstance(name, str)])
+        self.given = given = _known(game, layout, given, columns)
+        if both := [axis.name for axis in asked if axis in given]:
+            raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")
+
+        self.skipped = self._drop_unanswered([layout.rating] if layout.rating else [*asked.values()], answers)
+        self.size = len(columns.frame)
+        shown, displays = self._displays(game)
+        mixed = _mixed(game, layout, (*given, *asked))
+        self.task = Task(
+            layout.agent,
+            layout.depth,
+            tuple(given),
+            tuple(asked),
+            mixed,
+            displays,
+            layout.lapse,
+            layout.power,
+            _scale(layout),
+        )
+        self.cell = shown * prod(shape_of(self.task.known)) + self._positions(given)
+        self.mixture = self._mixture(*mixed) if mixed else np.zeros((self.size, 0))
+        self.option, self.rating = np.zeros(self.size, int), np.ones(self.size)
+        self.count = np.full(self.size, float(answers))
+        if answers:
+            self._read_answers(game, asked)
+
+    @property
+    def options(self) -> pd.Index:
+        return pd.Index(_labels(self.task.over), tupleize_cols=False)
+
+    def check(self, logs: np.ndarray, undefined: np.ndarray) -> None:
+        """Refuse rows whose log-likelihood is -inf, or for which the model has no distribution at all."""
+        agent = self.layout.agent
+        if (faulty := undefined & (self.count > 0)).any():
+            row = np.argmax(faulty)
+            raise ImpossibleError(
+                f"{self.columns.place(row)}: the model has no {agent} for {self.situation(row)}, which it "
+                "calls impossible. Correct the row, or give the semantics a small floor in place of 0."
+            )
+        if (faulty := (logs == -inf) & (self.count > 0)).any():
+            row = np.argmax(faulty)
+            raise ImpossibleError(
+                f"{self.columns.place(row)}: the model gives probability 0 to the response "
+                f"{self.options.tolist()[self.option[row]]!r}, given {self.situation(row)}. Rows like "
+                f"that: {faulty.sum():,}. Add lapse=True, so that a {agent} sometimes picks at random."
+            )
+
+    def situation(self, row: int | np.integer) -> str:
+        """What the participant knew in this row."""
+        display, *known = locate(self.task.rows, self.cell[row]).items()
+        return describe(dict(known)) + (f" in display {display[1] + 1}" if self.task.displays else "")
+
+    def _drop_unanswered(self, names: Sequence[str], answers: bool) -> int:
+        columns = self.columns
+        empty = np.any([columns[name].isna() for name in names], axis=0) if answers else None
+        if empty is not None:
+            columns.frame = columns.frame[~empty]
+        if columns.frame.empty:
+            raise InputError("There are no trials with a response.")
+        return 0 if empty is None else int(empty.sum())
+
+    def _read_answers(self, game: Game, asked: dict[Axis, str]) -> None:
+        layout, columns = self.layout, self.columns
+        self.option = self._positions(asked)
+        if layout.count:
+            self.count = columns.numbers(layout.count, 0)
+        if layout.rating and layout.likert:
+            self.rating = columns.positions(layout.rating, layout.likert, "level") / (len(layout.likert) - 1)
+        elif layout.rating:
+            low, high = layout.slider
+            advice = " Give the scale as slider=(low, high) or likert=[levels]."
+            self.rating = (columns.numbers(layout.rating, low, high, advice) - low) / (high - low)
+        absent = self.task.offered(game)[self.cell, self.option] == -inf
+        columns.refuse(absent & (self.count > 0), "its display does not offer its utterance or its meaning.")
+
+    def _positions(self, columns: dict[Axis, str]) -> np.ndarray:
+        """Each row's place among the combinations of these variables."""
+        places = np.zeros(self.size, int)
+        for axis, name in columns.items():
+            places = places * len(axis) + self.columns.positions(name, axis.labels, axis.name)
+        return places
+
+    def _displays(self, game: Game) -> tuple[np.ndarray, tuple[Shown, ...]]:
+        """Each row's position among the distinct displays, and those."""
+        if not (self.layout.meanings or self.layout.utterances):
+            return np.zeros(self.size, int), ()
+        sides = []
+        for name, axes, kind in [
+            (self.layout.meanings, game.meanings, "meaning"),
+            (self.layout.utterances, (game.utterance,), "utterance"),
+        ]:
+            labels = _labels(axes)
+            everything = np.zeros(self.size, int), [tuple(range(len(labels)))]
+            codes, subsets = self.columns.subsets(name, labels, kind) if name else everything
+            sides.append([subsets[code] for code in codes])
+        shown: list[Shown] = list(zip(*sides, strict=True))
+        numbers = {display: n for n, display in enumerate(sorted(set(shown)))}
+        return np.array([numbers[display] for display in shown]), tuple(numbers)
+
+    def _mixture(self, strategy: Axis) -> np.ndarray:
+        rated = {strategy.index(label): name for label, name in self.layout.strategy_posterior}
+        others = [n for n in range(len(strategy)) if n not in rated]
+        weights = np.zeros((self.size, len(strategy)))
+        for n, name in rated.items():
+            weights[:, n] = self.columns.numbers(name, 0, 1 if others else inf)
+        if others:
+            rest = 1 - weights.sum(axis=1, keepdims=True)
+            self.columns.refuse(rest[:, 0] < -1e-9, "the weights of the strategies sum to more than 1.")
+            weights[:, others] = rest.clip(0) / len(others)
+        self.columns.refuse(~weights.any(axis=1), "every strategy has a weight of 0.")
+        return weights
+
+
+def _labels(axes: Axes) -> Sequence[Any]:
+    return list(product(*(axis.labels for axis in axes))) if axes[1:] else axes[0].labels
+
+
+def _asked(game: Game, layout: Layout, given: dict[Axis, str]) -> dict[Axis, str]:
+    """The variables that people reported, with their columns."""
+    if isinstance(layout.response, tuple) and layout.response:
+        return {named(without(game.variables, game.contexts), x): column for x, column in layout.response}
+    axes = (game.utterance,) if layout.agent == "speaker" else without(game.meanings, given) or game.meanings
+    if not layout.response:
+        return {axis: axis.name for axis in axes}
+    if len(axes) > 1:
+        raise InputError(
+            f"The meaning has the dimensions {listing(axis.name for axis in axes)}. "
+            f"Say which was reported, as in response={{{axes[0].name!r}: {layout.response!r}}}."
+        )
+    return {axes[0]: layout.response}  # type: ignore[dict-item]
+
+
+def _known(game: Game, layout: Layout, given: dict[Axis, str], columns: Columns) -> dict[Axis, str]:
+    """`given`, with the variables that the agent must know. A speaker with beliefs may not know the meaning."""
+    needed = (game.utterance,) if layout.agent == "listener" else game.meanings
+    for axis in without((*game.contexts, *without(needed, game.beliefs.over if game.beliefs else ())), given):
+        if axis.name not in columns.frame.columns:
+            raise LabelError(
+                f"Which column holds the {axis.name}? Say so with {axis.name}='…'. "
+                f"The columns are {listing(columns.frame.columns, 20)}."
+            )
+        given = given | {axis: axis.name}
+    return {axis: given[axis] for axis in game.variables if axis in given}
+
+
+def _mixed(game: Game, layout: Layout, used: Axes) -> Axes:
+    if not layout.strategy_posterior:
+        return ()
+    if layout.agent != "listener" or not game.mixture or game.strategy in used:
+        raise InputError(
+            "Trials can have their own strategy_posterior only for a listener who mixes strategies, "
+            "and is neither told the strategy nor asked for it."
+        )
+    return game.mixture.over
+
+
+def _scale(layout: Layout) -> Scale:
+    if layout.rating is None:
+        return Choice()
+    return Likert(layout.noise, layout.likert) if layout.likert else Slider(layout.noise)

@@ -1,0 +1,127 @@
+"""A fit that still has its trials, and so can be plotted, cross-validated and sampled."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gricean.core.errors import InputError, needs_extra
+from gricean.fitting import validation
+from gricean.fitting.agreement import agreement
+from gricean.fitting.experiment import Experiment
+from gricean.fitting.fitted import FittedModel, warn
+from gricean.fitting.intervals import Uncertainty
+from gricean.fitting.search import Search
+from gricean.fitting.storage import Record
+from gricean.fitting.validation import CrossValidation
+
+
+class Fit(FittedModel):
+    """What `fit` returns."""
+
+    def __init__(self, experiment: Experiment, search: Search, level: float) -> None:
+        self.experiment, self._search = experiment, search
+        parameters = experiment.parameters
+        experiment.check(parameters.start(np.random.default_rng(search.seed)))
+        optimum = search.run(experiment.objective(), parameters)
+        self._point = optimum.point
+        self._uncertainty = uncertainty = Uncertainty(experiment, optimum, level)
+        super().__init__(
+            Record(
+                game=experiment.model.game,
+                layouts=tuple(table.layout for table in experiment.tables),
+                varying=experiment.varying,
+                extras=parameters.extras,
+                point=optimum.point,
+                estimates=uncertainty.estimates,
+                level=level,
+                log_likelihood=float(parameters.decay @ optimum.point**2 / 2 - optimum.loss),
+                responses=float(experiment.count.sum()),
+                converged=uncertainty.converged,
+                notes=(*uncertainty.notes, *self._doubts()),
+            )
+        )
+        self._sources = [table.source for table in experiment.tables if table.source]
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """For each condition and response: people's share or mean rating, its error, and the model's."""
+        return agreement(self.experiment, self.experiment.evaluate(self._point))
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        """Each participant's own value of each varying parameter: its mean, given their trials."""
+        experiment = self.experiment
+        if not experiment.varying:
+            raise InputError("No parameter varies by participant. Name some in fit(..., varying=[...]).")
+        likelihood = experiment.likelihood
+        points = likelihood.individuals(self._point, likelihood.nodes)
+        values = np.array([experiment.parameters.values(np, point)[likelihood.varying] for point in points])
+        return pd.DataFrame(self._beliefs @ values, experiment.people, list(experiment.varying))
+
+    def profile(self, name: str) -> tuple[float, float]:
+        """A parameter's interval by the profile likelihood, which does not assume a normal estimate."""
+        return self._uncertainty.profile(self.experiment.parameters.index(name))
+
+    def cross_validate(self, by: str = "participant", *, folds: int = 10, seed: int = 0) -> CrossValidation:
+        """Hold out whole groups in turn: participants, or the values of any variable or column.
+
+        Each fold is fitted afresh from the declared starting values, not from this fit's estimates.
+        """
+        experiment, unfinished = self.experiment, []
+
+        def train(rows: np.ndarray) -> np.ndarray:
+            optimum = self._search.run(experiment.objective(rows), experiment.parameters)
+            unfinished.append(not optimum.finished)
+            return optimum.point
+
+        result = validation.cross_validate(experiment, by, folds, seed, train)
+        if any(unfinished):
+            warn([f"The fit did not converge in {sum(unfinished)} of {result.folds} folds. Raise steps=."])
+        return result
+
+    def posterior(
+        self,
+        priors: Mapping[str, Any] | None = None,
+        *,
+        draws: int = 1000,
+        warmup: int = 500,
+        chains: int = 4,
+        seed: int = 0,
+        pointwise: bool = False,
+    ) -> Any:
+        """Draws from the posterior, in ArviZ's container.
+
+        Args:
+            priors: A NumPyro distribution for any parameter, by name. It is cut to the parameter's bounds.
+            pointwise: Whether to keep each row's log-likelihood in each draw, for `arviz.loo`.
+        """
+        with needs_extra("fit"):
+            from gricean.fitting.posterior import sample
+
+            result, notes = sample(self.experiment, priors or {}, draws, warmup, chains, seed, pointwise)
+        warn(notes)
+        return result
+
+    def plot(self, **options: Any) -> Any:
+        """People against the model; with `kind="bars"`, side by side in a panel for each condition."""
+        from gricean.show.fits import plot_fit
+
+        return plot_fit(self.cells, **options)
+
+    @cached_property
+    def _beliefs(self) -> np.ndarray:
+        return self.experiment.evaluate(self._point, seen=True).beliefs
+
+    def _doubts(self) -> list[str]:
+        notes = []
+        if skipped := sum(table.skipped for table in self.experiment.tables):
+            notes.append(f"Rows left out for having no response: {skipped:,}.")
+        if self.experiment.varying and np.median(self._beliefs.max(axis=1)) > 0.6:
+            notes.append(
+                "Participants differ too sharply for the grid that integrates over them, so the likelihood "
+                "and intervals are rough. Use .posterior(), which needs no grid."
+            )
+        return notes

@@ -1,0 +1,129 @@
+"""Fitted models as JSON. A file holds data only, and can build nothing but the classes listed here.
+
+`objects` lists each object once, after those that it refers to, as {"type": ..., field: value}. A value is a
+JSON scalar, a list (for a tuple), {"object": position}, {"set": [...]}, {"number": "inf"} or
+{"array": cells, "shape": [...], "kind": ...}. The last object is the `Record`.
+"""
+
+import json
+from dataclasses import dataclass, fields
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gricean.core.arrays import concrete, is_foreign
+from gricean.core.errors import InputError
+from gricean.core.game import Game, Level, Prior, Questions, Term
+from gricean.core.table import Axis, Table
+from gricean.files import Source, replacing
+from gricean.fitting.expressions import Cell, Free, Operation
+from gricean.fitting.tables import Layers, Output
+from gricean.fitting.trials import Layout
+
+FORMAT = "gricean fitted model"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that is kept of a fit. It holds no trial, and no participant's name."""
+
+    game: Game
+    """With its parameters still free."""
+    layouts: tuple[Layout, ...]
+    varying: tuple[str, ...]
+    extras: tuple[Cell, ...]
+    """The numbers outside the game: those of links, rating scales and spreads."""
+    point: np.ndarray
+    estimates: tuple[tuple[Any, ...], ...]
+    """For each parameter: its name, estimate, standard error, interval and note."""
+    level: float
+    log_likelihood: float
+    responses: float
+    converged: bool
+    notes: tuple[str, ...]
+
+
+_CLASSES = (Record, Layout, Game, Level, Prior, Questions, Term, Table, Axis, Free, Operation, Output, Layers)
+_KINDS = {"b": bool, "i": int, "f": float, "O": object}
+
+
+def write(record: Record, path: Source, inputs: list[Source]) -> None:
+    encoder = _Encoder()
+    encoder.encode(record)
+    with replacing(path, inputs=inputs) as file:
+        lines = ",\n".join(json.dumps(entry, allow_nan=False) for entry in encoder.objects)
+        file.write(f'{{"format": "{FORMAT}", "version": {VERSION}, "objects": [\n{lines}\n]}}\n')
+
+
+def read(path: Source) -> Record:
+    """The record in a file. Damage shows as a LookupError, TypeError or ValueError."""
+    try:
+        document = json.loads(Path(path).expanduser().read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{path} is not a fitted model saved by gricean.")
+    if document["version"] != VERSION:
+        raise InputError(
+            f"{path} is in version {document['version']!r} of the format, and this gricean reads "
+            f"version {VERSION}. Upgrade gricean."
+        )
+    classes, objects = {kind.__name__: kind for kind in _CLASSES}, list[Any]()
+    for entry in document["objects"]:
+        values = {name: _decode(value, objects) for name, value in dict(entry).items()}
+        objects.append(classes[values.pop("type")](**values))
+    if not isinstance(record := objects[-1], Record):
+        raise ValueError("it ends too soon")
+    return record
+
+
+class _Encoder:
+    def __init__(self) -> None:
+        self.objects: list[dict[str, Any]] = []
+        self._places: dict[Any, int] = {}
+
+    def encode(self, value: Any) -> Any:
+        if isinstance(value, _CLASSES):
+            key = value if isinstance(value, Free | Layers) else id(value)
+            if key not in self._places:
+                parts = {field.name: self.encode(getattr(value, field.name)) for field in fields(value)}
+                self._places[key] = len(self.objects)
+                self.objects.append({"type": type(value).__name__, **parts})
+            return {"object": self._places[key]}
+        if isinstance(value, np.ndarray) or is_foreign(value):
+            array = np.asarray(concrete(value))
+            cells = [self.encode(cell) for cell in array.ravel().tolist()]
+            return {"array": cells, "shape": array.shape, "kind": array.dtype.kind}
+        if isinstance(value, tuple | frozenset):
+            items = [self.encode(item) for item in value]
+            return items if isinstance(value, tuple) else {"set": sorted(items, key=repr)}
+        return _scalar(value.item() if isinstance(value, np.generic) else value)
+
+
+def _scalar(value: Any) -> Any:
+    if isinstance(value, float) and not isfinite(value):
+        return {"number": str(value)}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    raise InputError(
+        f"Cannot save the label {value!r}, a {type(value).__name__}. "
+        "Labels in a saved model are strings, numbers, None, or tuples or frozensets of those."
+    )
+
+
+def _decode(value: Any, objects: list[Any]) -> Any:
+    match value:
+        case list():
+            return tuple(_decode(item, objects) for item in value)
+        case {"object": int(place)}:
+            return objects[place]
+        case {"set": list(items)}:
+            return frozenset(_decode(items, objects))
+        case {"number": str(text)}:
+            return float(text)
+        case {"array": list(cells), "shape": list(shape), "kind": str(kind)}:
+            return np.fromiter(_decode(cells, objects), _KINDS[kind], len(cells)).reshape(shape)
+    return value

@@ -1,0 +1,151 @@
+"""Whole tables left free: a parameter for each cell, or a small network."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from gricean.core.arrays import Array
+from gricean.core.cells import assemble
+from gricean.core.errors import InputError
+from gricean.core.table import Axes, Table, named, shape_of, without
+from gricean.core.tabulate import Slot
+from gricean.fitting.expressions import Cell, Expression, Free, sigmoid
+
+MOST_PARAMETERS = 5_000
+
+
+def check_size(parameters: int, owner: str) -> None:
+    if parameters > MOST_PARAMETERS:
+        raise InputError(f"{owner} has {parameters:,} free parameters; the limit is {MOST_PARAMETERS:,}.")
+
+
+@dataclass(frozen=True)
+class FreeTable:
+    """A table with a free parameter in each cell, named like `salience[blue square]`.
+
+    Only the ratios of weights matter, and only the differences of costs. So, unless a bound is given, the
+    first cell of each distribution is its reference: a weight of 1, or a cost of 0.
+
+    Args:
+        over: The variables that the table depends on. By default, those that an array there would have.
+    """
+
+    name: str
+    over: str | Sequence[str] | None = None
+    _: KW_ONLY
+    start: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def __tabulate__(self, slot: Slot) -> Table:
+        axes = _chosen(self.over, slot, slot.over)
+        check_size(prod(shape_of(axes)), f"The table {self.name!r}")
+        bounded = self.low is not None or self.high is not None
+        normalised = [n for n, axis in enumerate(axes) if axis in (slot.sparse or slot.over) and not bounded]
+
+        def cell(at: tuple[int, ...]) -> Cell:
+            if normalised and not any(at[n] for n in normalised):
+                return 0.0 if slot.signed else 1.0
+            labels = ", ".join(str(axis.labels[n]) for axis, n in zip(axes, at, strict=True))
+            name = f"{self.name}[{labels}]" if axes else self.name
+            return Free(name, self.start, low=self.low, high=self.high)
+
+        return assemble(axes, [cell(at) for at in np.ndindex(shape_of(axes))], slot.name)
+
+
+@dataclass(frozen=True)
+class Network:
+    """A table computed by a network: one-hot inputs, a layer of sigmoid units, and a sigmoid for each meaning.
+
+    In a table that is not over meanings, there is an output for each of whatever it is over.
+
+    Args:
+        inputs: The variables that it sees. By default the contexts and, in semantics, the utterance.
+        hidden: The number of units.
+        decay: The fit subtracts decay · Σ weight² / 2 from the log-likelihood.
+    """
+
+    name: str
+    inputs: str | Sequence[str] | None = None
+    _: KW_ONLY
+    hidden: int = 16
+    decay: float = 0.1
+    share: tuple[int, int] | None = None
+    """Which of how many tables this is, if they share the network. `for_each` sets it."""
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.hidden, int) and self.hidden > 0 and self.decay >= 0):
+            raise InputError(f"The network {self.name!r} needs at least one hidden unit, and a decay ≥ 0.")
+
+    def for_each(self, strategies: Iterable[Any]) -> dict[Any, "Network"]:
+        """A table for each strategy, all from this one network, which takes the strategy as an input."""
+        labels = list(strategies)
+        return {label: replace(self, share=(n, len(labels))) for n, label in enumerate(labels)}
+
+    def __tabulate__(self, slot: Slot) -> Table:
+        outputs = slot.sparse or slot.over
+        inputs = without(_chosen(self.inputs, slot, slot.contexts + slot.over), outputs)
+        sizes = shape_of(inputs) + (self.share[1:] if self.share else ())
+        if not sizes:
+            raise InputError(f"The network {self.name!r} has no inputs in {slot.name}. Use a FreeTable.")
+        layers = Layers(self.name, sizes, self.hidden, prod(shape_of(outputs)), self.decay)
+        check_size(layers.size, f"The network {self.name!r}")
+        shape_of(inputs + outputs)
+        cells = np.arange(layers.cells).reshape(*sizes, -1)
+        cells = cells[..., self.share[0], :] if self.share else cells
+        return assemble(inputs + outputs, [Output(layers, n) for n in cells.ravel().tolist()], slot.name)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """A network's shape. Its weights are one vector: each layer's matrix, with the biases as a last row."""
+
+    name: str
+    inputs: tuple[int, ...]
+    hidden: int
+    outputs: int
+    decay: float
+
+    @property
+    def shapes(self) -> tuple[tuple[int, int], ...]:
+        return (sum(self.inputs) + 1, self.hidden), (self.hidden + 1, self.outputs)
+
+    @property
+    def size(self) -> int:
+        return sum(map(prod, self.shapes))
+
+    @property
+    def cells(self) -> int:
+        return prod(self.inputs) * self.outputs
+
+    def draw(self, random: np.random.Generator) -> np.ndarray:
+        """Starting weights, uniform within ±1/√(the layer's inputs), as PyTorch's are."""
+        return np.concatenate([random.uniform(-1, 1, n * m) / np.sqrt(n - 1) for n, m in self.shapes])
+
+    def forward(self, xp: Any, weights: Array) -> Array:
+        """Every output for every combination of inputs, as one vector."""
+        units = np.array([np.concatenate(hot) for hot in product(*map(np.eye, self.inputs))])
+        for shape in self.shapes:
+            matrix, weights = weights[: prod(shape)].reshape(shape), weights[prod(shape) :]
+            units = sigmoid(xp, units @ matrix[:-1] + matrix[-1])
+        return units.ravel()
+
+
+@dataclass(frozen=True)
+class Output(Expression):
+    """One cell of a network's table."""
+
+    layers: Layers
+    cell: int
+
+
+def _chosen(names: str | Sequence[str] | None, slot: Slot, default: Axes) -> Axes:
+    if names is None:
+        return default
+    return tuple(
+        named(slot.available, x) for x in dict.fromkeys([names] if isinstance(names, str) else names)
+    )

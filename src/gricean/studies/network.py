@@ -1,0 +1,81 @@
+"""The paper's rhetorical function for the weather: a small network, trained by Adam and stopped early."""
+
+from collections.abc import Iterator
+from itertools import count, islice
+
+import numpy as np
+import pandas as pd
+
+from gricean.core.model import Model
+from gricean.fitting.experiment import Experiment, Objective
+from gricean.fitting.observations import Observations
+from gricean.fitting.tables import Network
+from gricean.fitting.trials import Trials
+from gricean.fitting.validation import deal
+
+STEPS = 500
+RATE = DECAY = 0.001
+
+Predictions = dict[tuple[str, int], np.ndarray]
+"""For each row of the results, by model and depth: responses × states."""
+
+
+class Learner:
+    STRATEGIES = Network("rhetoric", hidden=16, decay=0).for_each(["literal", "irony"])
+
+    def __init__(self, model: Model, trials: pd.DataFrame) -> None:
+        self._trials = trials
+        self._experiment = Experiment(model, [_described(trials, depth=1)])
+
+    def run(self, validating: np.ndarray, tested: np.ndarray, seed: int) -> Predictions:
+        """Train on the other rows, keep the step that is best on those `validating`, and predict."""
+        experiment, trials = self._experiment, self._trials
+        training = ~(validating | tested)
+        start = experiment.parameters.start(np.random.default_rng(seed))
+        validation = experiment.objective(validating)
+        steps = islice(adam(experiment.objective(training), start, int(training.sum())), STEPS)
+        game, _ = experiment.parameters.fill(np, min(steps, key=lambda point: validation(point)[0]))
+
+        others = trials["ironyRating"].mask(tested)
+        usual = (
+            others.groupby([trials["imageID"], trials["utterance"]]).transform("mean").fillna(others.mean())
+        )
+        variants = [
+            ("rsa2", 0, trials),
+            ("rsa2", 1, trials),
+            ("rsa2-unleaked", 1, trials.assign(ironyRating=usual)),
+        ]
+        predictions = {}
+        for name, depth, frame in variants:
+            rows = Observations(game, _described(frame, depth))
+            predictions[name, depth] = np.exp(rows.task.logs(game, np.zeros(0), rows.cell, rows.mixture))
+        return predictions
+
+    def cross_validate(self, folds: int) -> Predictions:
+        """Predictions for each fold of participants. The next two folds stop the training, on the rest."""
+        person, people = self._experiment.groups("participant")
+        fold = deal(len(people), folds, seed=0)[person]
+        runs = [self.run(np.isin((fold - n) % folds, (1, 2)), fold == n, seed=0) for n in range(folds)]
+        return {key: np.array([run[key] for run in runs])[fold, np.arange(len(fold))] for key in runs[0]}
+
+
+def adam(objective: Objective, point: np.ndarray, rows: int) -> Iterator[np.ndarray]:
+    """The point after each step of Adam on the mean loss, with the weight decay added to the gradient."""
+    mean = square = np.zeros_like(point)
+    for step in count(1):
+        gradient = objective(point)[1] / rows + DECAY * point
+        mean, square = 0.9 * mean + 0.1 * gradient, 0.999 * square + 0.001 * gradient**2
+        point = point - RATE * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.999**step)) + 1e-8)
+        yield point
+
+
+def _described(trials: pd.DataFrame, depth: int) -> Trials:
+    weights = {"irony": "ironyRating"}
+    return Trials(
+        trials,
+        depth=depth,
+        context="imageID",
+        response="state",
+        participant="workerID",
+        strategy_posterior=weights,
+    )
