@@ -166,6 +166,18 @@ STUDIES = {
             ),
         ),
     ),
+    "scenarios": Study(
+        "nightingal3/Fig-QA/fb638f847fb6ef0f336c6f6fd71a3a5311d0b48b",
+        (
+            File(
+                "figqa-train.csv",
+                "data/filtered/train.csv",
+                "f57d6de4f04cf833058181bf639002d450a2788dcceb0a938440078f570cc839",
+                text="startphrase ending1 ending2",
+                numbers="labels qid",
+            ),
+        ),
+    ),
 }
 
 _FILES = {
@@ -203,8 +215,17 @@ def load(name: str, data: Source | None = None) -> pd.DataFrame:
         columns, counts = _COUNTS[name]
         return pd.DataFrame(product(*columns.values()), columns=list(columns)).assign(count=counts)
     study, file = _FILES[name]
+    return _read(_copy(study, file, data) or _download(study, file), file)
+
+
+def copies(data: Source | None = None) -> list[Path]:
+    """The user's own files that `load` may read."""
+    return [path for study, file in _FILES.values() if (path := _copy(study, file, data))]
+
+
+def _copy(study: str, file: File, data: Source | None) -> Path | None:
     folder = data or os.environ.get("GRICEAN_DATA")
-    return _read(Path(folder).expanduser() / study / file.name if folder else _download(study, file), file)
+    return Path(folder).expanduser() / study / file.name if folder else None
 
 
 def _download(study: str, file: File) -> Path:

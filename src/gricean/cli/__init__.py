@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gricean.cli import cache, evaluate, interpret
+from gricean.cli import cache, evaluate, interpret, reproduce, train
 from gricean.cli.console import complain
 from gricean.core.errors import GriceanError, InputError
 
@@ -20,6 +20,8 @@ app = typer.Typer(
 )
 app.command()(interpret.interpret)
 app.command()(evaluate.evaluate)
+app.command()(train.train)
+app.command()(reproduce.reproduce)
 app.command()(cache.cache)
 
 

@@ -50,6 +50,10 @@ class Interpreter:
     @cached_property
     def listener(self) -> Listener:
         with needs_extra("text"):
+            if self.settings.method == "entailment":
+                from gricean.text.listeners.entailed import EntailmentListener
+
+                return EntailmentListener(self.settings, self._resources)
             if self.settings.method in ENTAILMENT_METHODS:
                 from gricean.text.listeners.grounded import GroundedListener
 

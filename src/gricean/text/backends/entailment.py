@@ -1,0 +1,183 @@
+"""An entailment model on this machine: it scores pairs of texts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gricean.core.errors import GriceanError, InputError, listing
+from gricean.text.backends.adapter import Adapter
+from gricean.text.backends.deberta import accelerate
+from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision, summary
+
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+DEFAULT_REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
+
+ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
+"""The order of an unadapted model's scores, whatever order its own labels have."""
+
+WINDOW = 512
+"""The most tokens in a pair. A few models take more, but none has been trained on such pairs."""
+
+Pair = tuple[str, str]
+
+
+class EntailmentModel:
+    """A sequence classifier, perhaps with an adapter. The weights are read when first needed."""
+
+    def __init__(
+        self, name: str | None, device: str | None, precision: str | None, adapter: Adapter | None = None
+    ) -> None:
+        self.name = name or DEFAULT_MODEL
+        self.checkpoint = Checkpoint(self.name, DEFAULT_REVISION if self.name == DEFAULT_MODEL else None)
+        self.device = choose_device(device)
+        self.dtype = choose_precision(self.device, precision)
+        self.adapter = adapter
+
+    @property
+    def identity(self) -> str:
+        """Everything besides the pair that affects its scores."""
+        return f"{self.checkpoint.identity} {self.adapter and self.adapter.digest} {self.device.type} {self.dtype}"
+
+    def load(self) -> Any:
+        """A new copy of the model as it was published."""
+        from transformers import AutoModelForSequenceClassification
+
+        _label_rows(self.name, self.checkpoint.config.id2label)
+        return self.checkpoint.load(AutoModelForSequenceClassification, self.device, self.dtype)
+
+    def split(self, network: Any) -> tuple[Tensor, Tensor]:
+        """Take off the network's output layer, so that it can run in float32. Gives its weight and bias."""
+        rows = _label_rows(self.name, network.config.id2label)
+        name, layer = [
+            (name, layer) for name, layer in network.named_modules() if isinstance(layer, nn.Linear)
+        ][-1]
+        network.set_submodule(name, nn.Identity())
+        accelerate(network)
+        weight = layer.weight[rows].float()
+        bias = torch.zeros_like(weight[:, 0]) if layer.bias is None else layer.bias[rows].float()
+        if rows[NEUTRAL] == rows[CONTRADICTION]:  # they share what is not entailment
+            bias[NEUTRAL:] -= math.log(2)
+        return weight, bias
+
+    def score(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, list[float]]]:
+        """Each pair with its logits, in any order. A pair too long for the model gets its passages' mean."""
+        network, weight, bias = self._parts
+        parts = {
+            pair: self._fitting(pair, tokens) for pair, tokens in zip(pairs, self.encode(pairs), strict=True)
+        }
+        owners = [pair for pair in sorted(parts) for _ in parts[pair]]
+        found: dict[Pair, list[list[float]]] = {pair: [] for pair in parts}
+        for indices, inputs in self.batches([tokens for pair in sorted(parts) for tokens in parts[pair]]):
+            try:
+                with torch.inference_mode():
+                    logits = nn.functional.linear(network(**inputs).logits.float(), weight, bias)
+            except RuntimeError as error:
+                raise GriceanError(f"Cannot run {self.name!r} on {self.device}: {summary(error)}") from error
+            if not logits.isfinite().all():
+                raise GriceanError(f"The outputs of {self.name!r} are not finite in {self.dtype}.")
+            for index, row in zip(indices, logits.tolist(), strict=True):
+                found[pair := owners[index]].append(row)
+                if len(found[pair]) == len(parts[pair]):
+                    yield pair, np.mean(found[pair], axis=0).round(5).tolist()
+
+    def passages(self, text: str) -> list[tuple[int, int]]:
+        """Overlapping spans that cover the text, any two of which fit in a pair."""
+        size = self.window // 2 - 8
+        spans = self._tokenize(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
+        if len(spans) <= size:
+            return [(0, len(text))]
+        count = math.ceil((len(spans) - size) / (0.75 * size)) + 1
+        starts = np.linspace(0, len(spans) - size, count).round().astype(int)
+        return [(spans[start][0], spans[start + size - 1][1]) for start in starts]
+
+    def encode(self, pairs: Sequence[Pair]) -> list[dict[str, list[int]]]:
+        """The model's inputs for each pair. Nothing in the texts becomes a special token."""
+        tokenizer = self.checkpoint.tokenizer
+        special = set(tokenizer.all_special_ids)
+        firsts, seconds = ([self._spelled_out(text) for text in side] for side in zip(*pairs, strict=True))
+        encoded = dict(self._tokenize(firsts, seconds, return_special_tokens_mask=True))
+        for tokens, added in zip(encoded["input_ids"], encoded.pop("special_tokens_mask"), strict=True):
+            for position, token in enumerate(tokens):
+                if token in special and not added[position]:  # a look-alike that normalises to one
+                    tokens[position] = tokenizer.unk_token_id or token
+        return [dict(zip(encoded, values, strict=True)) for values in zip(*encoded.values(), strict=True)]
+
+    def batches(
+        self, encoded: Sequence[dict[str, list[int]]]
+    ) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+        """Padded batches of similar length. One ends when its padding would cost more than a new call."""
+        most_tokens, call = (1024, 48) if self.device.type == "cpu" else (32_768, 3000)
+        lengths = [len(inputs["input_ids"]) for inputs in encoded]
+        groups: list[list[int]] = []
+        padding = 0
+        for index in sorted(range(len(encoded)), key=lambda index: -lengths[index]):
+            longest = lengths[groups[-1][0]] if groups else 0
+            padding += longest - lengths[index]
+            if not groups or padding > call or longest * (len(groups[-1]) + 1) > most_tokens:
+                groups.append([])
+                padding = 0
+            groups[-1].append(index)
+        fill = {"input_ids": self.checkpoint.tokenizer.pad_token_id or 0}
+        for group in groups:
+            inputs = {key: np.full((len(group), lengths[group[0]]), fill.get(key, 0)) for key in encoded[0]}
+            for (row, index), key in product(enumerate(group), inputs):
+                inputs[key][row, : lengths[index]] = encoded[index][key]
+            yield group, {key: torch.from_numpy(values).to(self.device) for key, values in inputs.items()}
+
+    @cached_property
+    def window(self) -> int:
+        positions = getattr(self.checkpoint.config, "max_position_embeddings", None) or WINDOW
+        return int(min(WINDOW, self.checkpoint.tokenizer.model_max_length, max(positions, 0) or WINDOW))
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Tensor, Tensor]:
+        network = self.load()
+        if self.adapter is None:
+            return network, *self.split(network)
+        self.adapter.check(network, self.name)
+        self.split(network)
+        self.adapter.merge_into(network)
+        weight, bias = (self.adapter.tensors[f"head.{part}"].to(self.device) for part in ("weight", "bias"))
+        return network, weight, bias
+
+    def _fitting(self, pair: Pair, inputs: dict[str, list[int]]) -> list[dict[str, list[int]]]:
+        if len(inputs["input_ids"]) <= self.window:
+            return [inputs]
+        first, second = (
+            [text[start:end] for start, end in self.passages(text)] for text in map(self._spelled_out, pair)
+        )
+        return self.encode(list(product(first, second)))
+
+    def _tokenize(self, *texts: Any, **options: Any) -> Any:
+        return self.checkpoint.tokenizer(
+            *texts, split_special_tokens=True, truncation=False, verbose=False, **options
+        )
+
+    def _spelled_out(self, text: str) -> str:
+        """Some vocabularies match "[SEP]" even when told not to, but none matches "[ SEP]"."""
+        for token in self._special_tokens:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        return text
+
+    @cached_property
+    def _special_tokens(self) -> list[str]:
+        return list(self.checkpoint.tokenizer.all_special_tokens)
+
+
+def _label_rows(name: str, labels: dict[int, str]) -> list[int]:
+    """The model's outputs for entailment, neutral and contradiction. With two, the last two are one."""
+    rows = {label.casefold()[:6]: int(row) for row, label in labels.items()}
+    if len(labels) == 2 and "entail" in rows:
+        return [rows["entail"], 1 - rows["entail"], 1 - rows["entail"]]
+    if len(labels) == 3 and rows.keys() == {"entail", "neutra", "contra"}:
+        return [rows["entail"], rows["neutra"], rows["contra"]]
+    raise InputError(
+        f"{name!r} is not an entailment model: its labels are {listing(labels.values())}, where entailment, "
+        "neutral and contradiction are expected. For a language model, choose another method, such as rsa2."
+    )

@@ -1,0 +1,73 @@
+"""An entailment model behind the cache, with the learned weights that belong to it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from gricean.text.backends.adapter import Adapter, fingerprint
+from gricean.text.backends.entailment import DEFAULT_MODEL, EntailmentModel, Pair
+from gricean.text.cache import Cache
+from gricean.text.resources import Resources
+from gricean.text.settings import Settings
+
+SHIPPED = Path(__file__).with_name("grounded.safetensors")
+UNTRAINED = (
+    "No weights have been learned for this model, so it tells only literal speech from irony. "
+    "`gricean train` learns them."
+)
+
+
+class Scorer:
+    """Scores pairs, each distinct one once. Unless `learned`, the model is used as it was published."""
+
+    def __init__(self, settings: Settings, resources: Resources, learned: bool) -> None:
+        self._settings, self._resources, self._learned = settings, resources, learned
+
+    @cached_property
+    def model(self) -> EntailmentModel:
+        settings, resources = self._settings, self._resources
+        where = (settings.model, settings.device, settings.precision)
+        model = resources.shared(EntailmentModel, *where)
+        if not self._learned:
+            return model
+        if adapter := resources.shared(adapter_for, model, settings.weights, resources.cache):
+            return resources.shared(EntailmentModel, *where, adapter)
+        warnings.warn(UNTRAINED, stacklevel=1)
+        return model
+
+    @property
+    def batch_size(self) -> int:
+        """Enough scenarios to fill batches of one length, and few enough to show progress."""
+        return 16 if self.model.device.type == "cpu" else 256
+
+    def scores(self, groups: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
+        """A row of logits for each pair of each group. All the groups are batched together."""
+        pairs = [pair for group in groups for pair in group]
+        rows = np.array(self._resources.cache.fetch(f"pairs {self.model.identity}", pairs, self.model.score))
+        return [rows[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0))]
+
+    def passages(self, stories: Sequence[str]) -> list[list[str]]:
+        """Each story whole, or if it is long, in overlapping passages."""
+
+        def cut(missing: list[str]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
+            return ((story, self.model.passages(story)) for story in missing)
+
+        found = self._resources.cache.fetch(f"passages {self.model.checkpoint.identity}", stories, cut)
+        return [
+            [story[start:end] for start, end in spans] for story, spans in zip(stories, found, strict=True)
+        ]
+
+
+def adapter_for(model: EntailmentModel, weights: Path | None, cache: Cache) -> Adapter | None:
+    """The user's weights, or else the package's if this is the model that they were learned for."""
+    adapter = Adapter.read(weights or SHIPPED)
+    if weights or model.name == DEFAULT_MODEL:
+        return adapter  # checked against the model when that loads
+    [found] = cache.fetch(
+        "fingerprint", [model.checkpoint.identity], lambda missing: [(missing[0], fingerprint(model.load()))]
+    )
+    return adapter if found == adapter.fingerprint else None

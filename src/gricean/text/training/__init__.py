@@ -1,0 +1,1 @@
+"""Learning the default listener's weights from labelled scenarios."""
