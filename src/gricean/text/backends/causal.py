@@ -29,6 +29,9 @@ CHARACTERS_AT_ONCE = 2_000_000
 
 GENERATED_AT_ONCE = 64
 
+TWO_WAY = ("bert-generation", "cpmant", "xlnet")
+"""Like masked language models, these attend to later tokens, though transformers loads them as causal."""
+
 
 class LocalModel:
     """Any causal model that transformers loads. The weights are read when first needed."""
@@ -55,8 +58,8 @@ class LocalModel:
         from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM, GenerationConfig
 
         config = self.checkpoint.config
-        encoder = type(config) in MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
-        if encoder or config.is_encoder_decoder:  # transformers would load many of these without a word
+        two_way = type(config) in MODEL_FOR_MASKED_LM_MAPPING or config.model_type in TWO_WAY
+        if config.is_encoder_decoder or (two_way and not getattr(config, "is_decoder", False)):
             raise GriceanError(
                 f"Cannot score with {self.name!r}: {config.model_type} is not a causal language model."
             )
@@ -125,7 +128,7 @@ class LocalModel:
             for index, row in zip(asked, self._finite(logits).double(), strict=True):
                 if checked[index]:
                     likeliest = self.chat.decode([project.likeliest[index]])
-                    check_answered(self.name, float(row[:-1].logsumexp(-1)), float(row[-1]), likeliest)
+                    check_answered(self.name, float((row[:-1] - row[-1]).exp().sum()), likeliest)
                 yield questions[index], row[:-1].softmax(-1).tolist()
 
     def _generate(
@@ -183,7 +186,9 @@ class LocalModel:
     def _running(self) -> Iterator[None]:
         try:
             yield
-        except (RuntimeError, IndexError) as error:  # PyTorch's errors, lack of memory among them
+        except GriceanError:
+            raise
+        except Exception as error:  # from PyTorch or the model's own code; lack of memory, for one
             raise GriceanError(f"Cannot run {self.name!r} on {self.device}: {summary(error)}") from error
 
 

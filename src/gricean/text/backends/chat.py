@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
+from functools import partial
 from typing import Any
 
 from gricean.core.errors import GriceanError
@@ -11,11 +11,13 @@ from gricean.text.backends.prefix_tree import shared_length
 
 Conversation = Sequence[Mapping[str, str]]
 
-_TEMPLATE_OPTIONS = {
-    "enable_thinking": False,
-    "thinking": False,
-    "strftime_now": date(2025, 1, 1).strftime,  # a template that prints today's date would change the scores
-}
+_NO_THINKING = {"enable_thinking": False, "thinking": False}
+
+# Some templates print today's date, which would change the scores from day to day.
+_FIXED_DATE = (
+    "{% macro strftime_now(layout) %}{{ layout | replace('%Y', '2025') | replace('%m', '01') "
+    "| replace('%d', '15') | replace('%B', 'January') | replace('%b', 'Jan') }}{% endmacro %}{{ '' }}"
+)
 
 
 class Chat:
@@ -75,9 +77,9 @@ class Chat:
             [{**turn, "content": self._defuse(turn["content"])} for turn in turns] for turns in conversations
         ]
         try:
-            return list(
-                self.tokenizer.apply_chat_template(safe, tokenize=False, **options, **_TEMPLATE_OPTIONS)
-            )
+            template = _FIXED_DATE + self.tokenizer.get_chat_template()
+            render = partial(self.tokenizer.apply_chat_template, chat_template=template, tokenize=False)
+            return list(render(safe, **options, **_NO_THINKING))
         except Exception as error:
             raise GriceanError(f"The chat template of {self.name!r} failed: {error}") from error
 

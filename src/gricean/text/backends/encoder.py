@@ -41,7 +41,7 @@ class SentenceEncoder:
             ).to(self.device)
             if (longest := batch["input_ids"].shape[1]) > limit:
                 raise InputError(
-                    f"The utterance is too long to cluster: it has {longest:,} tokens, and the limit is {limit}."
+                    f"The utterance is too long to cluster: it has {longest:,} tokens; the limit is {limit}."
                 )
             states = self.model(**batch).last_hidden_state * batch["attention_mask"][..., None]
             yield from torch.nn.functional.normalize(states.sum(dim=1)).tolist()

@@ -1,7 +1,6 @@
 """What the listeners need of a language model, and the rules that hold wherever it runs."""
 
 import hashlib
-import math
 import string
 from collections.abc import Iterator, Sequence
 from itertools import cycle
@@ -24,7 +23,8 @@ class Question(NamedTuple):
     `examples` are earlier turns of the conversation: a prompt, its answer, a prompt, its answer.
 
     A `checked` question is an error if the model would not answer it with a label. One about a sampled
-    alternative goes unchecked: a run should not end because the model would rather not discuss one odd sample.
+    alternative goes unchecked: a run should not end because the model would rather not discuss one odd
+    sample.
     """
 
     prompt: str
@@ -66,9 +66,11 @@ def labels(options: int) -> str:
     return (string.digits[1:] if options <= 9 else string.ascii_uppercase)[:options]
 
 
-def check_answered(model: str, log_labels: float, log_likeliest: float, likeliest: str) -> None:
-    """Refuse to renormalise the labels of a model that is about to say something else."""
-    share = math.exp(log_labels - log_likeliest)
+def check_answered(model: str, share: float, likeliest: str) -> None:
+    """Refuse to renormalise the labels of a model that is about to say something else.
+
+    `share` is the labels' total probability divided by that of the likeliest token.
+    """
     if share >= NEGLIGIBLE:
         return
     thinks = any(word in likeliest.lower() for word in ("think", "thought", "reason", "channel"))

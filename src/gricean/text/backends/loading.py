@@ -98,7 +98,7 @@ class Checkpoint:
         return tokenizer
 
     def load(self, auto_class: Any, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
-        """The model as one of transformers' classes, ready for inference. `from_pretrained` gets `options`."""
+        """The model as a class of transformers, ready for inference. `from_pretrained` gets `options`."""
         # Left to config.json, these could name a kernel to download and run.
         options = {"attn_implementation": None, "experts_implementation": None, **options}
         model, report = self._read(

@@ -1,14 +1,16 @@
 """Token sequences with each distinct prefix stored once."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+Token = TypeVar("Token", int, str)
 Indices = NDArray[np.int64]
 
 
-def shared_length(sequences: Sequence[list[int]]) -> int:
+def shared_length(sequences: Sequence[list[Token]]) -> int:
     """How many tokens all the sequences have in common at their start."""
     first, last = min(sequences), max(sequences)
     return next((index for index, token in enumerate(first) if token != last[index]), len(first))

@@ -1,8 +1,8 @@
 """Two ways to run a causal model over many sequences: as a prefix tree, or in plain batches.
 
 Both give the same numbers. The tree computes each distinct prefix once. It packs branches side by side in one
-row, gives each token its position in its own sequence and masks out all but its ancestors, so it is right only
-for models that know of the past through attention alone.
+row, gives each token its position in its own sequence and masks out all but its ancestors, so it is right
+only for models that know of the past through attention alone.
 """
 
 import inspect
@@ -39,8 +39,9 @@ def every_token(layer: Layer, hidden: torch.Tensor, asked: Indices) -> torch.Ten
 class LabelProjection:
     """An output layer for the label tokens alone.
 
-    So narrow a layer can afford float32, which spares the logits the largest rounding error of bfloat16. At the
-    `checked` places the whole layer runs too: `likeliest` gets its top token, and a last column that token's logit.
+    So narrow a layer can afford float32, which spares the logits the largest rounding error of bfloat16. At
+    the `checked` places the whole layer runs too: `likeliest` gets its top token, and a last column that
+    token's logit.
     """
 
     def __init__(self, head: Any, tokens: list[int], checked: NDArray[np.bool_]) -> None:
@@ -74,7 +75,8 @@ class PlainRunner:
     ) -> Logits:
         """What follows each place, a row of (sequence, position).
 
-        The first `trunk` tokens are the same in every sequence, hold no place, and may well recur in later calls.
+        The first `trunk` tokens are the same in every sequence, hold no place, and may well recur in later
+        calls.
         """
         remaining = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
         while remaining:
@@ -98,7 +100,7 @@ class PlainRunner:
                 self._generate(sequences, group[start : start + size], step, max_tokens)
 
     def _generate(self, sequences: Sequences, batch: list[int], step: Step, max_tokens: int) -> None:
-        """transformers' own loop, which knows each model's cache, made to take the tokens that `step` picks."""
+        """transformers' loop, which knows each model's cache, made to take the tokens that `step` picks."""
         ended = torch.zeros(len(batch), dtype=torch.bool)
 
         def force(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
@@ -123,8 +125,8 @@ class PlainRunner:
     ) -> torch.Tensor:
         """The logits at these rows of the flattened batch.
 
-        `project` stands in for the output layer within the model's own forward pass, so whatever the model does
-        to its logits afterwards, such as scaling or capping, still happens.
+        `project` stands in for the output layer within the model's own forward pass, so whatever the model
+        does to its logits afterwards, such as scaling or capping, still happens.
         """
         head = self.model.get_output_embeddings()
 
@@ -145,8 +147,8 @@ class PlainRunner:
 class TreeRunner(PlainRunner):
     """A prefix tree, walked depth first in chunks. Between chunks only the ancestors of the next are kept.
 
-    The keys and values of the last few trunks are kept between calls too. A trunk is always computed by itself,
-    so that no result depends, even in its rounding, on which calls came before.
+    The keys and values of the last few trunks are kept between calls too. A trunk is always computed by
+    itself, so that no result depends, even in its rounding, on which calls came before.
     """
 
     def __init__(self, model: Any) -> None:
@@ -182,7 +184,7 @@ class TreeRunner(PlainRunner):
             logits = self._packed(tokens, positions, sees, cache, np.arange(len(live)), live, every_token)
 
     def _start(self, tree: PrefixTree, trunk: int) -> Any:
-        """A cache that holds the trunk. Tensors in a cache are replaced and never changed, so it can share them."""
+        """A cache that holds the trunk. A cache replaces its tensors, so copies can share them."""
         cache = copy(self._trunk(tuple(tree.tokens[:trunk].tolist())))
         cache.layers = [copy(layer) for layer in cache.layers]
         return cache
@@ -248,8 +250,9 @@ class TreeRunner(PlainRunner):
 def tree_reach(model: Any) -> float:
     """The longest sequence for which a prefix tree is exact on this model.
 
-    That is none where layers are recurrent or positions come from anything but `position_ids`. A sliding window
-    changes nothing in a sequence that fits inside it, and neither do rotary frequencies that switch at a length.
+    That is none where layers are recurrent or positions come from anything but `position_ids`. A sliding
+    window changes nothing in a sequence that fits inside it, and neither do rotary frequencies that switch at
+    a length.
     """
     from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 

@@ -24,8 +24,8 @@ class Alternatives:
     def draw(self, scenario: Scenario, count: int, per_meaning: bool) -> Counter[str]:
         """The observed utterance and then `count` samples, with how often each distinct utterance came up.
 
-        Samples from the story alone tend to paraphrase its one likely meaning. `per_meaning` tells the model what
-        the speaker wants to convey, each meaning equally often, and rounds `count` up to allow that.
+        Samples from the story alone tend to paraphrase its one likely meaning. `per_meaning` tells the model
+        what the speaker wants to convey, each meaning equally often, and rounds `count` up to allow that.
         """
         aims: Sequence[str | None] = sorted(scenario.meanings) if per_meaning else [None]
         openings = tuple(self._openings.fill(scenario, aim) for aim in aims)
@@ -56,6 +56,6 @@ class Alternatives:
 @once
 def _warn_of_frequencies() -> None:
     logging.getLogger("gricean").warning(
-        "The server gives no log-probabilities for a prompt, so P(u|c) is how often each alternative was sampled. "
-        "For likelihoods, name a local --alternatives-model."
+        "The server gives no log-probabilities for a prompt, so P(u|c) is how often each alternative was "
+        "sampled. For likelihoods, name a local --alternatives-model."
     )

@@ -30,8 +30,8 @@ REVISIONS = {DEFAULT_MODEL: "31b70e2e869a7173562077fd711b654946d38674"}
 class PromptedListener:
     """The methods `direct`, `rsa`, `rsa2`, `rsa2-argmax` and `clusters`.
 
-    The model's answer is L0 itself, with the prior already in it. So it stands as the rhetorical function beside
-    a uniform literal prior, which is the same as f_r ∝ P(m|c,u,r) / P(m|c) beside P(m|c).
+    The model's answer is L0 itself, with the prior already in it. So it stands as the rhetorical function
+    beside a uniform literal prior, which is the same as f_r ∝ P(m|c,u,r) / P(m|c) beside P(m|c).
     """
 
     batch_size = 1  # a scenario fills the processor, and alone it cannot be affected by its neighbours
@@ -45,7 +45,7 @@ class PromptedListener:
         return [self._read(scenario) for scenario in scenarios]
 
     def _read(self, scenario: Scenario) -> Reading:
-        settings, ask = self._settings, self._questions
+        settings = self._settings
         if not scenario.meanings:
             raise InputError(
                 f"meanings: the method {settings.method!r} chooses among candidates, and none is given."
@@ -55,7 +55,7 @@ class PromptedListener:
         induced, pragmatic = settings.method == "clusters", self._depth > 0
         with_prior = pragmatic and "prior" not in settings.without
         with_utterance_prior = pragmatic and "utterance-prior" not in settings.without
-        prior = ask.prior(scenario) if with_prior or induced else None
+        prior = self._questions.prior(scenario) if with_prior or induced else None
         drawn = Counter([scenario.utterance])
         if pragmatic or induced:
             drawn = self._alternatives.draw(
@@ -91,7 +91,7 @@ class PromptedListener:
     def _strategies(
         self, scenario: Scenario, utterances: list[str]
     ) -> tuple[dict[str, Probabilities], Probabilities]:
-        """Each strategy's rhetorical function, utterances × meanings, and P(r|c,u) for the observed utterance."""
+        """Each strategy's rhetorical function, utterances × meanings, and P(r|c,u) of the observed one."""
         settings, ask = self._settings, self._questions
         if settings.method in ("rsa2", "rsa2-argmax"):
             functions = {
@@ -126,7 +126,7 @@ class PromptedListener:
         if name is None:
             model = self._model
         else:
-            model = self._served(server, name) if server and server.lists(name) else self._local(name)
+            model = self._served(server, name) if server and name in server.models else self._local(name)
         return Alternatives(model, self._resources.cache, self._prompts.alternatives, self._settings.seed)
 
     @cached_property

@@ -105,8 +105,9 @@ class Questions:
 def option_orders(options: Sequence[str], most: int, seed: int) -> list[tuple[int, ...]]:
     """Up to `most` distinct orders of the options, as indices.
 
-    Each shuffle is followed by its rotations, which put every option in every place once, and so cancel a model's
-    liking for a label far better than independent shuffles do. The orders do not depend on the order given.
+    Each shuffle is followed by its rotations, which put every option in every place once, and so cancel a
+    model's liking for a label far better than independent shuffles do. The orders do not depend on the order
+    given.
 
     >>> option_orders(["yes", "no"], most=10, seed=0) in ([(0, 1), (1, 0)], [(1, 0), (0, 1)])
     True
