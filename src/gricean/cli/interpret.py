@@ -84,6 +84,7 @@ def interpret(
             to.format,
             to.results,
             stories=not sentences,
+            meanings=not options.strategy_only,
         )
         if to.report:
             reasoning.write(to.report)

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from gricean.core.errors import InputError, listing
 from gricean.files.headers import MAX_TITLE_LINES, Names
-from gricean.files.source import Row, RowError, Source, source_name
+from gricean.files.source import MAX_LINE, Row, RowError, Source, source_name
 
 MAX_COLUMNS = 16_384
 MAX_WORKBOOK_BYTES = 1 << 30
@@ -44,6 +44,7 @@ def _split(lines: Iterator[str], header: str, skipped: int, source: Source) -> I
         delimiter = sniffer.sniff(header[:2000], DELIMITERS).delimiter
     except csv.Error:  # a single column
         delimiter = "\x1f"
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = skipped + reader.line_num + 1

@@ -27,8 +27,11 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
     by_strategy = _split(results, "strategy") or [(["all", str(each.run)], each.overall) for each in results]
     note = "In brackets: 95% bootstrap intervals, resampling whole pairs."
     tables = [_table("Overall", ["listener", "n"], overall, HEADINGS, _with_interval, note)]
+    shown: list[list[Estimates]] = []
     for split, title in SPLITS.items():
-        if len(results[0].by.get(split, ())) > 1:
+        groups = list(results[0].by.get(split, {}).values())
+        if len(groups) > 1 and groups not in shown:  # two splits often part the scenarios in the same way
+            shown.append(groups)
             lines = [([*labels, _count(figures)], figures) for labels, figures in _split(results, split)]
             headings = {name: HEADINGS[name] for name in ("p_correct", "accuracy", "strategy_accuracy")}
             tables.append(

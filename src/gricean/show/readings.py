@@ -15,10 +15,12 @@ STORY_SHOWN = 400
 Read = tuple[Entry, Reading]
 
 
-def write_readings(readings: Iterable[Read], format: str, file: TextIO, *, stories: bool = True) -> None:
-    """Write readings as a "table", "json", "jsonl" or "csv". `stories` shows each context in the table."""
+def write_readings(
+    readings: Iterable[Read], format: str, file: TextIO, *, stories: bool = True, meanings: bool = True
+) -> None:
+    """Write readings as a "table", "json", "jsonl" or "csv". The table may omit `stories` and `meanings`."""
     if format == "table":
-        _print(readings, file, stories)
+        _print(readings, file, stories, meanings)
     elif format == "csv":
         _write_flat(readings, file)
     else:
@@ -100,20 +102,20 @@ def _apart(names: Collection[str], taken: Collection[str]) -> list[str]:
     return free
 
 
-def _print(readings: Iterable[Read], file: TextIO, stories: bool) -> None:
+def _print(readings: Iterable[Read], file: TextIO, stories: bool, meanings: bool) -> None:
     from rich.console import Console
     from rich.text import Text
 
     screen = Console(file=file) if file.isatty() else None
     for index, (_, reading) in enumerate(readings):
-        lines = [("", "")] * (index > 0) + list(_lines(reading, stories))
+        lines = [("", "")] * (index > 0) + list(_lines(reading, stories, meanings))
         if screen:
             screen.print(Text("\n").join(Text(line, style) for line, style in lines))
         else:
             print(*(line for line, _ in lines), sep="\n", file=file, flush=True)
 
 
-def _lines(reading: Reading, stories: bool) -> Iterator[tuple[str, str]]:
+def _lines(reading: Reading, stories: bool, meanings: bool) -> Iterator[tuple[str, str]]:
     """Each line of a reading, with its style."""
     scenario = reading.scenario
     story = (
@@ -125,7 +127,7 @@ def _lines(reading: Reading, stories: bool) -> Iterator[tuple[str, str]]:
         yield label + _line(story), "dim"
         label = ""
     yield f"{label}{speaker}“{_line(scenario.utterance)}”", "bold"
-    for place, (meaning, probability) in enumerate(_ranked(reading.meanings)):
+    for place, (meaning, probability) in enumerate(_ranked(reading.meanings) if meanings else ()):
         yield (
             f"  {probability:.2f} {bar(probability, BAR_WIDTH):{BAR_WIDTH}} {_line(meaning)}",
             "" if place else "green",

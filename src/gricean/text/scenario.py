@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
+from unicodedata import normalize
 
 from pydantic import (
     BaseModel,
@@ -81,10 +82,15 @@ class Scenario(BaseModel):
             raise ValueError(f"{len(items):,} items are more than the limit of {MAX_MEANINGS}.")
         return [_share(item) for item in items] if info.field_name == "human" else items
 
-    @field_validator("strategy")
+    @field_validator("intended", "strategy")
     @classmethod
-    def _lower(cls, strategy: str | None) -> str | None:
-        return strategy.casefold() if strategy and strategy.casefold() in STRATEGIES else strategy
+    def _respelled(cls, label: str | None, info: Any) -> str | None:
+        """A label that was typed by hand may differ from its choice in case, spacing, quotes or full stop."""
+        choices = STRATEGIES if info.field_name == "strategy" else info.data.get("meanings", ())
+        if label is None or label in choices:
+            return label
+        alike = [choice for choice in choices if _loosely(choice) == _loosely(label)]
+        return alike[0] if len(alike) == 1 else label
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
@@ -101,7 +107,7 @@ class Scenario(BaseModel):
             raise ValueError("human: the shares must have a positive sum.")
         if self.meanings and self.intended is not None and self.intended not in self.meanings:
             typo = unknown("meaning", self.intended[:200], [meaning[:200] for meaning in self.meanings])
-            raise ValueError(f"intended: it must be one of the meanings, word for word. {typo}")
+            raise ValueError(f"intended: it must be one of the meanings, as it is written there. {typo}")
         return self
 
 
@@ -110,6 +116,12 @@ def is_blank(value: object) -> bool:
     if isinstance(value, str):
         return not value.strip()
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _loosely(text: str) -> str:
+    return " ".join(re.sub(r"[\u2018’“”\"]", "'", normalize("NFKC", text)).casefold().split()).removesuffix(
+        "."
+    )
 
 
 def _gathered(row: Mapping[str, Any]) -> dict[str, Any]:

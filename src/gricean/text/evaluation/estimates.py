@@ -58,6 +58,11 @@ def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int
         block = totals[totals[:, span.start] > 0, span]
         figures = np.abs(block[:, 1:]).sum(axis=1) / block[:, 0]
         low, high = np.quantile(figures[1:], [0.025, 0.975]).tolist()
+        if name == "calibration_error":
+            # Noise only ever adds to this error, so the percentile would put its lower end too high. By the
+            # triangle inequality, the true error is within the bins' total noise of the estimate.
+            gaps = block[:, 1:] / block[:, :1]
+            low = max(0.0, float(figures[0] - np.quantile(np.abs(gaps[1:] - gaps[0]).sum(axis=1), 0.95)))
         estimates[name] = Estimate(float(figures[0]), low, high, int(block[0, 0]))
     return estimates
 
