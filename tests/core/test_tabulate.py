@@ -121,3 +121,15 @@ def test_an_error_in_a_function_says_which_cell():
     with pytest.raises(ZeroDivisionError) as error:
         model(lambda utterance, meaning: 1 / (utterance != "c"))
     assert "utterance='c', meaning='x'" in error.value.__notes__[0]
+
+
+def test_a_joint_prior_may_be_keyed_by_tuples_or_be_a_result():
+    def believed(prior):
+        return g.Model({"size": [1, 2], "shape": ["x", "y", "z"]}, ["u"], 1, prior=prior).listener("u")
+
+    weights = {(2, "x"): 1, (1, "z"): 3}
+    drawn = g.marginal(lambda: {"shape": (pair := g.sample(weights))[1], "size": pair[0]})()
+    for prior in (weights, believed(weights), drawn):
+        np.testing.assert_allclose(believed(prior), [[0, 0, 0.75], [0.25, 0, 0]])
+    with pytest.raises(g.InputError, match="Unknown size 'x'"):
+        believed({("x", 2): 1})

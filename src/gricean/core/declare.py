@@ -195,7 +195,9 @@ class Variables:
         labelled = self.meanings + self.contexts + self.latents
         if any(key in axis.positions for axis in labelled for key in source):
             return {*source} <= {axis.name for axis in self.meanings} and len(self.meanings) > 1
-        return len(self.meanings) > 1 or self.meanings[0].name in source
+        if len(self.meanings) > 1:
+            return not any(isinstance(key, tuple) for key in source)
+        return self.meanings[0].name in source
 
 
 def positions(axes: Axes, label: Any) -> dict[Axis, int]:

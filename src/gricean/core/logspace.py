@@ -34,7 +34,7 @@ def exp(table: Table) -> Table:
 def add(*tables: Table) -> Table:
     """The product of the weights. Small tables are combined first."""
     ordered = sorted(tables, key=lambda table: table.size)
-    return reduce(lambda left, right: apply(lambda _, a, b: a + b, left, right), ordered)
+    return reduce(lambda left, right: apply(_sum, left, right), ordered)
 
 
 def power(table: Table, exponent: Table) -> Table:
@@ -74,7 +74,10 @@ def normalise(table: Table, over: Axes) -> Table:
     table = table.spread(without(over, table.axes) + table.axes)
     dimensions = tuple(table.axes.index(axis) for axis in over)
     shifted, _, rest = _split(namespace(table.values), table.values, dimensions)
-    return Table(table.axes, shifted - rest)
+    return Table(
+        table.axes,
+        np.subtract(shifted, rest, out=shifted) if isinstance(shifted, np.ndarray) else shifted - rest,
+    )
 
 
 def contract(factors: Iterable[Table], keep: Axes) -> Table:
@@ -114,12 +117,17 @@ def pool(table: Table, classes: Table) -> Table:
     ranks = np.argsort(np.argsort(sizes, stable=True))[codes]
     members = np.argsort(ranks, stable=True)
     totals: list[Array] = []
-    for size in np.unique(sizes):
+    for size in sorted(set(sizes.tolist())):
         block = xp.take(cells, like(cells, members[sizes[codes[members]] == size]), axis=0)
-        _, peak, rest = _split(xp, xp.reshape(block, (-1, int(size), cells.shape[1])), (1,))
+        _, peak, rest = _split(xp, xp.reshape(block, (-1, size, cells.shape[1])), (1,))
         totals.append((peak + rest)[:, 0])
     pooled = xp.take(xp.concat(totals), like(cells, ranks), axis=0)
     return Table(classes.axes + others, xp.reshape(pooled, values.shape))
+
+
+def _sum(xp: Any, left: Array, right: Array) -> Array:
+    """NumPy might follow the smaller table's layout, and then crawl along a short innermost axis."""
+    return np.add(left, right, order="C") if xp is np else left + right
 
 
 def _finite(xp: Any, values: Array) -> Array:

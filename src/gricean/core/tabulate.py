@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from gricean.core.arrays import concrete, floating, is_foreign
 from gricean.core.cells import assemble, evaluate, is_number
 from gricean.core.errors import InputError, LabelError, listing
-from gricean.core.table import Axes, Axis, Table, describe, locate, shape_of, stack, without
+from gricean.core.table import Axes, Axis, Table, describe, locate, named, shape_of, stack, without
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ def _is_denotation(source: Any) -> bool:
 
 def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
     numbers = all(map(is_number, source.values()))
+    if numbers and _is_joint(source, slot):
+        return _from_tuples(source, slot)
     if numbers and slot.over:
         candidates = slot.over
     elif len(slot.over) == 1:
@@ -94,6 +97,26 @@ def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
     inner = slot.within(axis)
     names = (f"{slot.name}[{label!r}]" for label in axis.labels)
     return stack(axis, [_read(x, replace(inner, name=name)) for x, name in zip(entries, names, strict=True)])
+
+
+def _is_joint(source: Mapping[Any, Any], slot: Slot) -> bool:
+    """Whether each key is a tuple with a label for every axis, rather than one axis's own label."""
+    return len(slot.over) > 1 and all(
+        isinstance(key, tuple)
+        and len(key) == len(slot.over)
+        and all(key not in a.positions for a in slot.over)
+        for key in source or [None]
+    )
+
+
+def _from_tuples(source: Mapping[Any, Any], slot: Slot) -> Table:
+    """Combinations that are left out are zero. A `Distribution` says which variable comes where."""
+    axes = tuple(named(slot.available, axis.name) for axis in getattr(source, "over", slot.over))
+    shape_of(axes)
+    for axis, labels in zip(axes, zip(*source, strict=True), strict=True):
+        _check_labels(labels, axis, slot, complete=False)
+    weights, cells = dict(source), product(*(axis.labels for axis in axes))
+    return assemble(axes, [weights.get(cell, False) for cell in cells], slot.name)
 
 
 def _from_labelled(source: Any, slot: Slot) -> Table:
