@@ -70,6 +70,14 @@ class Distribution(Mapping[Any, Any]):
         self.array = table.spread(rows + over).values
         return self
 
+    @classmethod
+    def from_program(cls, logs: Table, agent: str, conditions: Mapping[Axis, int]) -> Self:
+        """A program's result, from NumPy log probabilities that are normalised already."""
+        self = cls.__new__(cls)
+        self.over, self.rows, self.agent, self.conditions = logs.axes, (), agent, conditions
+        self._factors, self.logs, self.is_open = [logs], logs.values, True
+        return self
+
     def _start(
         self,
         factors: Sequence[Table],

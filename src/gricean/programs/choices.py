@@ -13,39 +13,40 @@ from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.core.table import MOST_LABELS
 
+OPTIONS = (list, range, tuple, Mapping)
+
 
 class Choice:
-    """One call of `sample`: the `positions` of the labels that have weight, and which of them is `taken`."""
+    """One call of `sample`: a branch for each label that has weight, and which branch is `taken`.
 
-    __slots__ = ("label", "labels", "logs", "positions", "taken")
+    `positions` says where each branch is among the `labels`, and `logs` how probable it is.
+    """
+
+    __slots__ = ("is_listed", "label", "labels", "logs", "positions", "taken")
     label: Any
 
     def __init__(self, options: Sequence[Any] | Mapping[Any, Any]) -> None:
-        if not options:
-            raise InputError("There is nothing to sample from: the options are empty.")
-        self.taken = 0
-        self.labels: Sequence[Any] = options if isinstance(options, range) else tuple(options)
-        self.positions: Sequence[int] = range(len(options))
-        self.logs: list[float] | None = None
+        if not 0 < (size := len(options)) <= MOST_LABELS:
+            raise InputError(f"There must be from 1 to {MOST_LABELS:,} options to sample from, not {size:,}.")
+        self.taken, self.labels, self.is_listed = 0, tuple(options), not isinstance(options, Mapping)
+        self.positions: Sequence[int] = range(size)
+        self.logs = [-log(size)] * size
         if isinstance(options, Mapping):
             logs = _log_probabilities(options)
             self.positions = [n for n in self.positions if logs[n] > -inf]
             self.logs = [logs[n] for n in self.positions]
 
-    def log_prob(self, branch: int) -> float:
-        return -log(len(self.labels)) if self.logs is None else self.logs[branch]
-
     def draw(self, source: random.Random) -> Any:
-        weights = None if self.logs is None else list(map(exp, self.logs))
+        weights = None if self.is_listed else list(map(exp, self.logs))
         return self.labels[source.choices(self.positions, weights)[0]]
 
-    def log_prob_of(self, value: Any) -> float:
-        matches = [self.log_prob(n) for n, at in enumerate(self.positions) if self.labels[at] == value]
+    def log_prob(self, value: Any) -> float:
+        matches = [p for at, p in zip(self.positions, self.logs, strict=True) if self.labels[at] == value]
         return log_total(matches) if matches else -inf
 
 
 def as_options(options: Any) -> Sequence[Any] | Mapping[Any, Any]:
-    if isinstance(options, list | tuple | range | Mapping):
+    if isinstance(options, OPTIONS):
         return options
     if hasattr(options, "iloc"):
         return dict(options)
@@ -53,9 +54,7 @@ def as_options(options: Any) -> Sequence[Any] | Mapping[Any, Any]:
         raise InputError(f"Sample from a list, a dict or a Distribution, not from {type(options).__name__}.")
     if isinstance(options, np.ndarray) and options.ndim == 1:
         options = options.tolist()
-    if len(listed := list(islice(options, MOST_LABELS + 1))) > MOST_LABELS:
-        raise InputError(f"There are over {MOST_LABELS:,} options to sample from.")
-    return listed
+    return list(islice(options, MOST_LABELS + 1))  # enough for an endless one to be refused
 
 
 def _log_probabilities(weights: Mapping[Any, Any]) -> list[float]:
@@ -68,5 +67,7 @@ def _log_probabilities(weights: Mapping[Any, Any]) -> list[float]:
 
 
 def log_total(logs: Sequence[float]) -> float:
+    if len(logs) == 1:
+        return logs[0]
     peak = max(logs)
-    return peak + log(fsum(exp(term - peak) for term in logs)) if len(logs) > 1 else peak
+    return peak + log(fsum([exp(term - peak) for term in logs]))

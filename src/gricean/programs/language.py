@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, overload
 
 from gricean.core import randomness
 from gricean.core.distribution import Distribution
-from gricean.core.errors import ImpossibleError, InputError
+from gricean.core.errors import InputError
 from gricean.programs.choices import Choice, as_options
 from gricean.programs.memo import fingerprint
 from gricean.programs.search import Search, Work, running
@@ -46,28 +46,12 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
     def distribution(*args: Any, **kwargs: Any) -> Distribution:
         caller = running.get()
         work = Work(most_paths) if caller is None else caller.work
-        key = (program, fingerprint(args), fingerprint(kwargs) if kwargs else None)
-        if key not in work.memo:
-            work.memo[key] = None
-            search = Search(name, partial(program, *args, **kwargs), work)
-            token = running.set(search)
-            try:
-                work.memo[key] = search.result(signature.bind(*args, **kwargs).arguments)
-            except ImpossibleError as error:
-                work.memo[key] = error
-            except RecursionError:
-                raise InputError(
-                    f"The calls of {name} are nested too deeply. Does the recursion always end? "
-                    "If it does, raise Python's limit with sys.setrecursionlimit."
-                ) from None
-            finally:
-                running.reset(token)
-                if work.memo[key] is None:
-                    del work.memo[key]
-        found = work.memo[key]
+        key = (program, fingerprint(kwargs) if kwargs else None, *map(fingerprint, args))
+        found = work.memo.get(key)
         if found is None:
-            raise InputError(f"The program {name} needs its own result, so it would never end.")
-        if isinstance(found, ImpossibleError):
+            arguments = signature.bind(*args, **kwargs).arguments
+            found = Search(name, partial(program, *args, **kwargs), work).remember(key, arguments)
+        if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
 
@@ -101,7 +85,7 @@ def observe(options: Iterable[Any], value: Any) -> None:
     if isinstance(options, Distribution):
         _weigh(float(options.log_prob(value)))
     else:
-        _weigh(Choice(as_options(options)).log_prob_of(value))
+        _weigh(Choice(as_options(options)).log_prob(value))
 
 
 def _weigh(log_weight: float) -> None:

@@ -22,11 +22,11 @@ class _Same:
         return isinstance(other, _Same) and other.target is self.target
 
 
-def fingerprint(value: Any) -> Hashable:
+def fingerprint(value: Any) -> object:
     """A key that tells 1 from 1.0 and True, at any depth, and follows the contents of mutable containers."""
     kind = type(value)
     if kind is str or kind is int:
-        return value  # type: ignore[no-any-return]
+        return value
     if isinstance(value, float):
         return kind, value.hex()  # so that -0.0 is not 0.0, and NaN is itself
     if isinstance(value, tuple | list):

@@ -1,8 +1,7 @@
 """From the paths' return values to a `Distribution`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
 from math import inf
 from typing import Any
 
@@ -15,44 +14,47 @@ from gricean.programs.choices import Choice, log_total
 
 
 class Outcomes:
-    """The log weights of the paths to each return value."""
+    """The log weights of the paths to each return value, which is kept as a tuple with a label a variable."""
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.scores: dict[Any, list[float]] = {}
-        self.keys: tuple[Any, ...] | None = None
-        self.sources: list[dict[int, Choice]] = []
-        """For each variable, the choices (by their place in the trail) that it has been on every path."""
+        self.scores: dict[tuple[Any, ...], list[float]] = {}
+        self.keys: tuple[Any, ...] = ()
+        self.sources: list[tuple[int, int, Choice]] = []
+        """(variable, place in the trail, choice), where the variable has been that choice on every path."""
 
     def add(self, value: Any, score: float, trail: list[Choice]) -> None:
         if not self.scores:
-            self.keys = tuple(value) if isinstance(value, dict) and value else None
-            self.sources = [dict(enumerate(trail)) for _ in self.keys or [None]]
-        if self.keys and not (isinstance(value, dict) and value.keys() == {*self.keys}):
-            raise InputError(f"Every path through {self.name} must return the keys {listing(self.keys)}.")
-        labels = tuple(value[key] for key in self.keys) if self.keys else (value,)
+            self.keys = tuple(value) if isinstance(value, dict) else ()
+            self.sources = [(n, *step) for n in range(len(self.keys) or 1) for step in enumerate(trail)]
+        labels = self._labels(value) if self.keys else (value,)
         try:
             self.scores.setdefault(labels, []).append(score)
         except TypeError as error:
             raise InputError(f"{self.name} must return hashable values, such as tuples: {error}.") from None
-        for label, sources in zip(labels, self.sources, strict=True):
-            for place in [n for n in sources if n >= len(trail) or trail[n].label is not label]:
-                del sources[place]
+        for variable, place, choice in self.sources[:]:
+            if place >= len(trail) or trail[place].label is not labels[variable]:
+                self.sources.remove((variable, place, choice))
 
     def distribution(self, conditions: Mapping[Axis, int]) -> Distribution:
+        columns = zip(self.keys or ["value"], zip(*self.scores, strict=True), strict=True)
+        over = tuple(self._axis(n, str(name), found) for n, (name, found) in enumerate(columns))
+        totals = list(map(log_total, self.scores.values()))
+        peak = max(totals)
+        rest = log_total([total - peak for total in totals])
+        logs = np.full(shape_of(over), -inf)
+        for cell, total in zip(self.scores, totals, strict=True):
+            logs[*map(Axis.index, over, cell)] = total - peak - rest
+        return Distribution.from_program(Table(over, logs), self.name, conditions)
+
+    def _labels(self, value: Any) -> tuple[Any, ...]:
+        if not (isinstance(value, dict) and value.keys() == {*self.keys}):
+            raise InputError(f"Every path through {self.name} must return the keys {listing(self.keys)}.")
+        return tuple(value[key] for key in self.keys)
+
+    def _axis(self, variable: int, name: str, found: Sequence[Any]) -> Axis:
         """A variable that is just a sampled value has all of its options, in their order, zeros included."""
-        axes = []
-        for name, sources, found in zip(
-            self.keys or ["value"], self.sources, zip(*self.scores, strict=True), strict=True
-        ):
-            labels: dict[Any, None] = {}
-            for choice in islice(sources.values(), 1):
-                with suppress(TypeError):
-                    labels = dict.fromkeys(choice.labels)
-            axes.append(Axis(str(name), tuple(labels | dict.fromkeys(found))))
-        logs = np.full(shape_of(over := tuple(axes)), -inf)
-        for cell, scores in self.scores.items():
-            logs[tuple(map(Axis.index, over, cell))] = log_total(scores)
-        result = Distribution.from_factors([Table(over, logs)], over, (), self.name, conditions)
-        result.is_open = True
-        return result
+        declared = next((choice.labels for n, _, choice in self.sources if n == variable), ())
+        with suppress(TypeError):  # an option that was never returned may be unhashable
+            return Axis(name, tuple(dict.fromkeys([*declared, *found])))
+        return Axis(name, tuple(dict.fromkeys(found)))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import count
-from math import inf, prod
+from math import comb, inf, log, prod
 from numbers import Real
 from typing import Any
 
@@ -21,7 +21,10 @@ PATHS_PER_CALL = 20
 MOST_CHOICES = 1_000
 MOST_FACTORS = 1_000_000
 """Limits for a single path, which stop a program that never ends."""
-PROBE_AFTER = 10_000
+PROBE_AFTER = 2_000
+PROBES = 32
+SHOWN = (str, int, tuple, Real)
+"""The kinds of argument that are short enough for a title or a message."""
 
 
 class RuledOut(BaseException):
@@ -30,11 +33,11 @@ class RuledOut(BaseException):
 
 @dataclass
 class Work:
-    """What one outermost call shares with the calls inside it. In `memo`, None marks a call in progress."""
+    """What one outermost call shares with the calls inside it."""
 
     most_paths: int
     paths: int = 0
-    memo: dict[Hashable, Distribution | ImpossibleError | None] = field(default_factory=dict)
+    memo: dict[Hashable, Distribution | InputError] = field(default_factory=dict)
 
 
 class Search:
@@ -47,7 +50,27 @@ class Search:
         self.choices, self.factors, self.score = 0, 0, 0.0
         self.cause: ImpossibleError | None = None
 
-    def result(self, arguments: Mapping[str, Any]) -> Distribution:
+    def remember(self, key: Hashable, arguments: Mapping[str, Any]) -> Distribution | InputError:
+        """The program's distribution, or why it has none, which is also put in the memo under `key`."""
+        memo, token = self.work.memo, running.set(self)
+        memo[key] = InputError(f"The program {self.name} needs its own result, so it would never end.")
+        found: Distribution | InputError
+        try:
+            found = self._enumerate(arguments)
+        except ImpossibleError as error:
+            found = error
+        except RecursionError:
+            raise InputError(
+                f"The calls of {self.name} are nested too deeply. Does the recursion always end? "
+                "If it does, raise Python's limit with sys.setrecursionlimit."
+            ) from None
+        finally:
+            running.reset(token)
+            del memo[key]
+        memo[key] = found
+        return found
+
+    def _enumerate(self, arguments: Mapping[str, Any]) -> Distribution:
         outcomes = Outcomes(self.name)
         self._spend(PATHS_PER_CALL if len(self.work.memo) > 1 else 1)
         for paths in count(1):
@@ -64,29 +87,24 @@ class Search:
             self._spend(1)
             if paths == PROBE_AFTER:
                 self._probe()
-        shown = {key: value for key, value in arguments.items() if isinstance(value, str | Real | tuple)}
+        shown = {key: value for key, value in arguments.items() if isinstance(value, SHOWN)}
         if not outcomes.scores:
             call = f"{self.name}({', '.join(f'{key}={value!r}' for key, value in shown.items())})"
             raise ImpossibleError(f"{call} is undefined: every path has weight zero.") from self.cause
         return outcomes.distribution({Axis(key, (value,)): 0 for key, value in shown.items()})
 
     def choose(self, options: Any) -> Any:
-        if self.choices == len(self.trail):
-            if self.choices == MOST_CHOICES:
-                raise self._endless(f"{MOST_CHOICES:,} choices")
-            self.trail.append(choice := Choice(options))
-            if len(choice.positions) > self.work.most_paths:
-                raise self._too_many()
-            if self.dice:
-                choice.taken = self.dice.randrange(len(choice.positions))
-        choice = self.trail[self.choices]
+        place, trail = self.choices, self.trail
+        choice = trail[place] if place < len(trail) else self._branch(options)
         if len(options) != len(choice.labels):
             raise self._unrepeatable()
-        self.choices += 1
-        self.score += choice.log_prob(choice.taken)
+        self.choices = place + 1
+        self.score += choice.logs[choice.taken]
         # A list's options are this run's own objects, which the program is free to change.
-        choice.label = (options if choice.logs is None else choice.labels)[choice.positions[choice.taken]]
-        return choice.label
+        choice.label = label = (options if choice.is_listed else choice.labels)[
+            choice.positions[choice.taken]
+        ]
+        return label
 
     def weigh(self, log_weight: float) -> None:
         if log_weight == -inf:
@@ -95,6 +113,16 @@ class Search:
         self.factors += 1
         if self.factors > MOST_FACTORS:
             raise self._endless(f"{MOST_FACTORS:,} factors")
+
+    def _branch(self, options: Any) -> Choice:
+        if len(self.trail) == MOST_CHOICES:
+            raise self._endless(f"{MOST_CHOICES:,} choices")
+        self.trail.append(choice := Choice(options))
+        if len(choice.positions) > self.work.most_paths:
+            raise self._too_many()
+        if self.dice:
+            choice.taken = self.dice.randrange(len(choice.positions))
+        return choice
 
     def _run(self) -> Any:
         self.choices, self.factors, self.score = 0, 0, 0.0
@@ -106,8 +134,9 @@ class Search:
         if self.choices < len(trail):
             raise self._unrepeatable()
         while trail:
-            trail[-1].taken += 1
-            if trail[-1].taken < len(trail[-1].positions):
+            last = trail[-1]
+            last.taken += 1
+            if last.taken < len(last.logs):
                 return True
             trail.pop()
         return False
@@ -120,17 +149,19 @@ class Search:
     def _probe(self) -> None:
         """Refuse a hopeless program now, rather than at the limit.
 
-        The product of the branchings along a random path has the number of paths as its mean (Knuth). By
-        Markov's inequality, a program within the limit fails this test less than once in 10 million times.
+        The product of the branchings along a random path has the number of paths as its mean (Knuth). So
+        within the limit, Markov's inequality bounds the chance that k of n such products reach x by
+        comb(n, k) · (limit / x)^k. The program is refused if that is below 1e-9 for some k.
         """
-        trail, self.dice, hopeless = self.trail, random.Random(0), 0
-        for _ in range(32):
+        trail, self.dice, products = self.trail, random.Random(0), []
+        for _ in range(PROBES):
             self.trail = []
             with suppress(RuledOut, ImpossibleError):
                 self._run()
-            hopeless += prod(len(choice.positions) for choice in self.trail) > 10 * self.work.most_paths
-        if hopeless >= 16:
-            raise self._too_many()
+            products.append(prod(len(choice.positions) for choice in self.trail))
+        for k, x in enumerate(sorted(products, reverse=True), 1):
+            if log(comb(PROBES, k)) + k * (log(self.work.most_paths) - log(x)) < log(1e-9):
+                raise self._too_many()
         self.trail, self.dice = trail, None
 
     def _too_many(self) -> InputError:
