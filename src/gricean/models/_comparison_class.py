@@ -8,13 +8,14 @@ from gricean.core.model import Model
 from gricean.core.parts import Latent
 
 GROUPS = {"gymnast": (-1, 0.5), "soccer": (0, 0.5), "basketball": (1, 0.5)}
+HEIGHTS = tuple(n / 3 for n in range(-9, 9))
 
 
 def comparison_class(
     *,
     groups: Mapping[Any, tuple[float, float]] = GROUPS,
     everyone: tuple[float, float] = (0, 1),
-    heights: Sequence[float] = tuple(n / 3 for n in range(-9, 9)),
+    heights: Sequence[float] = HEIGHTS,
     margin: float = 1 / 6,
     comparison_prior: Any = None,
     cost: Any = None,

@@ -13,13 +13,15 @@ PROPERTIES = {
     "half-in-some-kinds": (0.3, 0.5, 10),
     "half-in-nearly-all-kinds": (0.99, 0.5, 50),
 }
+PREVALENCES = tuple(n / 100 for n in range(1, 100, 2))
+THRESHOLDS = tuple(n / 100 for n in range(2, 100, 2))
 
 
 def generics(
     *,
     properties: Mapping[Any, tuple[float, float, float]] = PROPERTIES,
-    prevalences: Sequence[float] = tuple(n / 100 for n in range(1, 100, 2)),
-    thresholds: Sequence[float] = tuple(n / 100 for n in range(2, 100, 2)),
+    prevalences: Sequence[float] = PREVALENCES,
+    thresholds: Sequence[float] = THRESHOLDS,
     threshold_prior: Any = None,
     cost: Any = None,
     alpha: Any = 2.0,

@@ -32,7 +32,7 @@ def plural_predication(
 
     def truth(
         utterance: str, state: Any, each_threshold: float, sum_threshold: float, collective: bool
-    ) -> float:
+    ) -> Any:
         each, together = min(state) > each_threshold, cdf((sum(state) - sum_threshold) / noise)
         bare = together if collective else each
         return {"null": 1, "heavy": bare, "each-heavy": each, "together-heavy": together}[utterance]

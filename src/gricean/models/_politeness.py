@@ -13,6 +13,7 @@ SEMANTICS = {
     "good": [0.02, 0.05, 0.55, 0.95, 0.93],
     "amazing": [0.02, 0.02, 0.02, 0.65, 0.95],
 }
+PHIS = tuple(n / 20 for n in range(1, 19))
 
 
 def politeness(
@@ -21,7 +22,7 @@ def politeness(
     utterances: Sequence[Any] = tuple(SEMANTICS),
     semantics: Any = SEMANTICS,
     value: Any = (1.25, 2.5, 3.75, 5.0, 6.25),
-    phis: Sequence[float] = tuple(n / 20 for n in range(1, 19)),
+    phis: Sequence[float] = PHIS,
     prior: Any = None,
     phi_prior: Any = None,
     cost: Any = None,

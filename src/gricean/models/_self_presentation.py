@@ -18,6 +18,7 @@ SEMANTICS = {
 }
 COST = {"not terrible": 0.35, "not bad": 0.35, "not good": 0.35, "not amazing": 0.35}
 GOALS = {"informative": (0.35, 0.05, 0.6), "kind": (0.25, 0.3, 0.45), "both": (0.35, 0.1, 0.55)}
+PHIS = tuple(n / 20 for n in range(20))
 
 
 def self_presentation(
@@ -26,7 +27,7 @@ def self_presentation(
     utterances: Sequence[Any] = tuple(SEMANTICS),
     semantics: Any = SEMANTICS,
     value: Any = (0, 1, 2, 3),
-    phis: Sequence[float] = tuple(n / 20 for n in range(20)),
+    phis: Sequence[float] = PHIS,
     goals: Mapping[Any, Sequence[Any]] = GOALS,
     prior: Any = None,
     phi_prior: Any = None,

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from gricean.core.model import Model
 from gricean.core.parts import Latent
 
@@ -21,12 +23,13 @@ def vague_adjective(
     The word is true from some threshold up, which the listener infers along with the price. By default any
     of the prices may be the threshold. The alternative is to say nothing ("null").
     """
+    thresholds = prices if thresholds is None else thresholds
     return Model(
         meanings={"price": prices},
         utterances=["expensive", "null"],
-        semantics={"expensive": lambda price, threshold: price >= threshold, "null": True},
+        semantics={"expensive": np.less_equal.outer(thresholds, prices), "null": True},
         prior=prior,
-        latents={"threshold": Latent(prices if thresholds is None else thresholds, threshold_prior)},
+        latents={"threshold": Latent(thresholds, threshold_prior)},
         cost=cost,
         alpha=alpha,
     )
