@@ -18,6 +18,7 @@ from gricean.core.table import Axes
 COLOUR = "#4285c8"
 MOST_TICKS = 30
 MOST_LETTERS = 32
+TITLE_WIDTH = 40
 MOST_NUMBERED = 10
 """A heat map with longer sides has a colour bar, in place of a number in each cell."""
 
@@ -36,7 +37,7 @@ def plot_result(result: Distribution, *, ax: Panel | None = None, title: str | N
         _histogram(ax, result)
     else:
         _bars(ax, result)
-    heading = fill(display.printable(result.title), 48, max_lines=3) if title is None else title
+    heading = fill(display.printable(result.title), TITLE_WIDTH, max_lines=3) if title is None else title
     ax.set_title(heading, fontsize=10, parse_math=False)
     return ax
 
@@ -82,10 +83,15 @@ def _is_scale(result: Distribution) -> bool:
 
 
 def _size(result: Distribution) -> tuple[float, float]:
-    if sides := _sides(result):
-        down, across = (prod(map(len, side)) for side in sides)
-        return min(2.2 + 0.45 * across, 6.5), min(1.6 + 0.35 * down, 6.0)
-    return (4.5, 2.6) if _is_scale(result) else (4.5, 1.1 + 0.25 * min(len(result), display.MOST_ROWS))
+    """Inches, with room for the names down the side."""
+    if _is_scale(result) and not result.rows:
+        return 4.5, 2.6
+    down, across = _sides(result) or (result.over, ())
+    rows, columns = prod(map(len, down)), prod(map(len, across))
+    margin = 0.075 * max(map(len, _ticks(down).values()))
+    if across:
+        return margin + min(1.5 + 0.45 * max(columns, 5), 6.0), min(1.6 + 0.35 * rows, 6.0)
+    return margin + 4.0, 1.1 + 0.25 * min(rows, display.MOST_ROWS)
 
 
 def _bars(ax: Panel, result: Distribution) -> None:
@@ -112,9 +118,10 @@ def _heat_map(ax: Panel, result: Distribution, down: Axes, across: Axes) -> None
     numbered = max(values.shape) <= MOST_NUMBERED
     top = 1.0 if numbered and result.rows else np.nanmax(values, initial=0) or 1.0
     colours = plt.get_cmap("Blues").with_extremes(bad="0.85")  # grey for a row that is impossible
-    image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, aspect="auto")
+    image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, aspect="auto", interpolation="nearest")
     _label(ax.yaxis, down)
-    _label(ax.xaxis, across, rotation=45, ha="right", rotation_mode="anchor")
+    if max(map(len, names := _label(ax.xaxis, across))) * len(names) > MOST_LETTERS:
+        plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
     ax.spines[:].set_visible(False)
     if not numbered:
         ax.figure.colorbar(image, ax=ax, label="probability")
@@ -126,13 +133,18 @@ def _heat_map(ax: Panel, result: Distribution, down: Axes, across: Axes) -> None
         )
 
 
-def _label(edge: Edge, axes: Axes, **style: Any) -> None:
+def _ticks(axes: Axes) -> dict[int, str]:
+    """The name of every cell, or if those would crowd, of a few at even steps."""
     size = prod(map(len, axes))
-    cells = range(0, size, ceil(size / MOST_TICKS))
-    edge.set_ticks(
-        cells, list(map(_shorten, display.names(axes, cells))), fontsize=8, parse_math=False, **style
-    )
+    cells = range(0, size, 1 if size <= MOST_TICKS else ceil(2 * size / MOST_TICKS))
+    return dict(zip(cells, map(_shorten, display.names(axes, cells)), strict=True))
+
+
+def _label(edge: Edge, axes: Axes) -> list[str]:
+    ticks = _ticks(axes)
+    edge.set_ticks(list(ticks), names := list(ticks.values()), fontsize=8, parse_math=False)
     edge.set_label_text(display.printable(", ".join(axis.name for axis in axes)), parse_math=False)
+    return names
 
 
 def _shorten(name: str) -> str:
