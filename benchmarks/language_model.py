@@ -2,8 +2,8 @@
 
     python benchmarks/language_model.py [--model NAME] [--precision float32] [--alternatives N]
 
-The prompts are those of `rsa` and `rsa2` together. The baseline uses transformers directly, with the same model,
-precision and prompts. It is timed on a random sample of the prompts and scaled up.
+The prompts are those of `rsa` and `rsa2` together. The baseline uses transformers directly, with the same
+model, precision and prompts. It is timed on a random sample of the prompts and scaled up.
 """
 
 import argparse
@@ -29,8 +29,8 @@ from gricean.text.listeners.questions import Questions
 from gricean.text.scenario import Scenario
 
 SCENARIO = Scenario(
-    context="Mara is back from a conference. Two of her flights were cancelled, she slept on an airport bench, "
-    "and her suitcase went to Oslo. A colleague asks how the journey was.",
+    context="Mara is back from a conference. Two of her flights were cancelled, she slept on an airport "
+    "bench, and her suitcase went to Oslo. A colleague asks how the journey was.",
     speaker="Mara",
     utterance="What a smooth trip.",
     meanings=(
@@ -158,9 +158,8 @@ def main():
         methods = ["--method", "rsa", "--method", "rsa2", "--alternatives", str(options.alternatives)]
         whole = command_seconds(options, "evaluate", *methods)
         baseline = max(whole - tree, 0) + plain  # the same start-up, loading and sampling
-        print(
-            f"whole command        {whole:.1f} s, with padded batches {baseline:.0f} s: {baseline / whole:.1f}x"
-        )
+        ratio = baseline / whole
+        print(f"whole command        {whole:.1f} s, with padded batches {baseline:.0f} s: {ratio:.1f}x")
 
     print("largest difference in one prompt's probabilities, on the sample")
     print(f"  other neighbours   {largest_difference(answers, dict(model.choose(sample))):.1e}")

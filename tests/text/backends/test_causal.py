@@ -1,6 +1,7 @@
 """The local model against an oracle that gives transformers one whole prompt at a time."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import permutations
 
 import numpy as np
@@ -111,6 +112,13 @@ def test_memory_is_bounded_however_many_prompts_there_are(tiny, monkeypatch):
     assert max(width for _, width in passes) <= 100 + longest
     assert set(answers) == set(questions)
     assert answers[questions[399]] == pytest.approx(alone(model, questions[399]), abs=1e-5)
+
+
+def test_threads_can_share_a_model(tiny):
+    model = tiny()
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda size: dict(model.choose(QUESTIONS[:size])), range(10, 18)))
+    assert answers == [dict(model.choose(QUESTIONS[:size])) for size in range(10, 18)]
 
 
 def test_more_than_nine_options_get_labels_that_are_no_prefix_of_each_other(tiny):

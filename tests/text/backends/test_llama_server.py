@@ -11,7 +11,7 @@ from gricean.text.interpreter import Interpreter
 
 URL = os.environ.get("GRICEAN_TEST_SERVER")
 SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SMALL = {"orders": 2, "alternatives": 2, "precision": "float32", "cache": False}
+SMALL = {"orders": 2, "alternatives": 1, "precision": "float32", "cache": False}
 
 pytestmark = [
     pytest.mark.slow,

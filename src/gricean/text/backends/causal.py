@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
 from operator import attrgetter
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,7 @@ class LocalModel:
         self.checkpoint = Checkpoint(name, revision)
         self.device = choose_device(device)
         self.dtype = choose_precision(self.device, precision)
+        self._lock = RLock()
 
     @property
     def identity(self) -> str:
@@ -55,7 +57,7 @@ class LocalModel:
 
     @cached_property
     def model(self) -> Any:
-        from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM, GenerationConfig
+        from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM
 
         config = self.checkpoint.config
         two_way = type(config) in MODEL_FOR_MASKED_LM_MAPPING or config.model_type in TWO_WAY
@@ -65,7 +67,9 @@ class LocalModel:
             )
         model = self.checkpoint.load(AutoModelForCausalLM, self.device, self.dtype)
         self.chat.special |= set(np.ravel(model.generation_config.eos_token_id or []).tolist())
-        model.generation_config = GenerationConfig()  # no penalty or cut-off that its makers prefer
+        model.generation_config = type(
+            model.generation_config
+        )()  # without its makers' penalties and cut-offs
         return model
 
     def choose(self, questions: Sequence[Question]) -> Iterator[tuple[Question, list[float]]]:
@@ -185,7 +189,8 @@ class LocalModel:
     @contextmanager
     def _running(self) -> Iterator[None]:
         try:
-            yield
+            with self._lock:  # a runner swaps the output layer while it runs
+                yield
         except GriceanError:
             raise
         except Exception as error:  # from PyTorch or the model's own code; lack of memory, for one

@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 import torch
+from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
 
 from gricean.core.errors import GriceanError, InputError, listing, unknown
 
@@ -109,20 +111,19 @@ class Checkpoint:
                 f"Cannot load the model {self.name!r} as {type(model).__name__}: it has no weights for "
                 f"{listing(missing, most=3)}. It was probably made for another task."
             )
-        with self.reporting():
+        with self._reporting():
             return model.to(device).eval().requires_grad_(False)
 
     @contextmanager
-    def reporting(self) -> Iterator[None]:
+    def _reporting(self) -> Iterator[None]:
         """Quieten transformers, and turn whatever goes wrong in loading into one message."""
-        from transformers.utils import logging
-
-        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-        download_bars = not huggingface_hub.utils.are_progress_bars_disabled()
+        logging: Any = import_module("transformers.utils.logging")
+        verbosity = logging.get_verbosity()
+        bars = logging.is_progress_bar_enabled() and not are_progress_bars_disabled()
         logging.set_verbosity(logging.CRITICAL)
-        if bars and download_bars:
+        if bars:
             logging.disable_progress_bar()
-            huggingface_hub.utils.enable_progress_bars()  # gigabytes should not arrive in silence
+            enable_progress_bars()  # the hub's own, for gigabytes should not arrive in silence
         try:
             yield
         except GriceanError:
@@ -131,12 +132,12 @@ class Checkpoint:
             raise GriceanError(f"Cannot load the model {self.name!r}: {summary(error)}") from error
         finally:
             logging.set_verbosity(verbosity)
-            if bars and download_bars:
+            if bars:
                 logging.enable_progress_bar()
 
     def _read(self, kind: Any, **options: Any) -> Any:
         source = str(self._folder or self.name)
-        with self.reporting():
+        with self._reporting():
             return kind.from_pretrained(source, revision=self.commit, trust_remote_code=False, **options)
 
 

@@ -154,7 +154,7 @@ class TreeRunner(PlainRunner):
     def __init__(self, model: Any) -> None:
         super().__init__(model)
         # A longer chunk fills the processor better, but each of its tokens attends over the whole of it.
-        self.chunk_tokens = 384 if model.device.type == "cpu" else 2048
+        self.chunk_tokens = 256 if model.device.type == "cpu" else 2048
         named = inspect.signature(model.forward).parameters
         self._cache_keyword = "cache" if "cache" in named else "past_key_values"
         self._trunk = lru_cache(TRUNKS_KEPT)(self._compute_trunk)
@@ -176,7 +176,7 @@ class TreeRunner(PlainRunner):
         while going := [pair for pair in enumerate(step(live.tolist(), logits)) if pair[1] is not None]:
             rows, tokens = np.array(going).T
             live, sees = live[rows], sees[rows]
-            if (needed := sees.any(axis=0)).mean() < 0.8:
+            if (needed := np.logical_or.reduce(sees)).mean() < 0.8:  # forget the sequences that have ended
                 self._prune(cache, needed)
                 sees = sees[:, needed]
             positions = sees.sum(axis=1)

@@ -50,7 +50,8 @@ class Alternatives:
             _warn_of_frequencies()
         else:
             weights *= np.exp(np.subtract(likelihoods, max(likelihoods)))
-        return weights / float(weights.sum())
+        weights /= weights.sum()
+        return weights
 
 
 @once

@@ -120,8 +120,8 @@ class Prompts(_Table):
         except ValidationError as error:
             first = error.errors()[0]
             problem = "There is no such key." if first["type"] == "extra_forbidden" else first["msg"]
-            place = ".".join(map(str, first["loc"]))
-            raise InputError(f"{path}: {place}: {problem.removeprefix('Value error, ')}") from None
+            parts = (str(path), ".".join(map(str, first["loc"])), problem.removeprefix("Value error, "))
+            raise InputError(": ".join(filter(None, parts))) from None
 
     @model_validator(mode="after")
     def _declared(self) -> Self:
