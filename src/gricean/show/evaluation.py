@@ -11,7 +11,7 @@ HEADINGS = {
     "p_correct": "P(correct)",
     "accuracy": "accuracy",
     "pair_accuracy": "both of a pair",
-    "strategy_accuracy": "strategy",
+    "strategy_accuracy": "strategy accuracy",
     "calibration_error": "calibration error",
 }
 MASS = {"p_correct": "correct", "p_incorrect": "incorrect", "p_distractor": "distractor"}

@@ -27,7 +27,7 @@ class Evaluator:
     ablation, unless the settings name a depth or an ablation. `runs` leaves out those added ablations.
     """
 
-    def __init__(self, methods: Sequence[str], *, appendix: bool = False, **settings: Any) -> None:
+    def __init__(self, methods: Sequence[str], /, *, appendix: bool = False, **settings: Any) -> None:
         check_keywords(settings)
         methods = list(dict.fromkeys(methods))
         if not methods:

@@ -1,0 +1,70 @@
+from itertools import count, islice
+
+import pandas as pd
+import pytest
+
+import gricean as g
+from gricean.text.backends.entailment import EntailmentModel
+
+pytestmark = pytest.mark.filterwarnings("ignore:No weights")
+
+MEANINGS = ["It went well.", "It went badly."]
+
+
+@pytest.fixture
+def interpreter(tiny_entailment_model):
+    return g.Interpreter(model=tiny_entailment_model, cache=False)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: g.interpret("Hi.", contxt="Rain."), "Unknown keyword 'contxt'. Did you mean 'context'"),
+        (lambda: g.interpret("Hi.", meaning=MEANINGS), "Did you mean 'meanings'"),
+        (lambda: g.Interpreter(modle="x"), "Did you mean 'model'"),
+        (lambda: g.Interpreter().variant(dept=1), "Did you mean 'depth'"),
+        (lambda: g.Interpreter().interpret("Hi.", speker="Al"), "Did you mean 'speaker'"),
+        (lambda: g.Interpreter(prompts="mine.toml"), "prompts applies to the methods direct"),
+        (lambda: g.Interpreter("rsa", strategy_only=True), "strategy-only applies to the methods grounded"),
+        (lambda: g.interpret(""), "^utterance: it is missing"),
+        (lambda: list(g.Interpreter().stream([{"text": "Hi."}])), "Scenario 1: utterance"),
+    ],
+)
+def test_a_mistake_is_named_before_any_model_loads(call, message):
+    with pytest.raises(g.InputError, match=message):
+        call()
+
+
+def test_an_endless_stream_is_read_lazily_and_in_order(interpreter):
+    endless = ({"id": n, "utterance": f"Trip {n}.", "meanings": MEANINGS} for n in count())
+    assert [reading.scenario.id for reading in islice(interpreter.stream(endless), 20)] == list(
+        map(str, range(20))
+    )
+
+
+def test_a_data_frame_and_its_file_read_as_dicts_do(interpreter, tmp_path):
+    frame = pd.DataFrame({"utterance": ["Great.", "Bad."], "context": ["Rain.", None]})
+    frame["meaning_1"], frame["meaning_2"] = MEANINGS
+    frame.to_csv(tmp_path / "a.csv")
+    expected = [
+        dict(interpreter.interpret("Great.", context="Rain.", meanings=MEANINGS).meanings),
+        dict(interpreter.interpret("Bad.", meanings=MEANINGS).meanings),
+    ]
+    for source in (frame, tmp_path / "a.csv"):
+        assert [dict(reading.meanings) for reading in interpreter.stream(source)] == expected
+
+
+def test_a_variant_shares_scores_and_leaves_the_original_alone(interpreter, monkeypatch):
+    scenario = {"context": "Rain.", "meanings": MEANINGS}
+    reading = interpreter.interpret("Great.", **scenario)
+    monkeypatch.setattr(EntailmentModel, "score", None)
+    prior = interpreter.variant(method="prior").interpret("Great.", **scenario)
+    assert dict(prior.meanings) == pytest.approx(dict(reading.prior))
+    assert interpreter.settings.method == "grounded"
+
+
+def test_interpret_keeps_its_model_between_calls(tiny_entailment_model, monkeypatch):
+    options = {"meanings": MEANINGS, "model": tiny_entailment_model, "cache": False}
+    g.interpret("Great.", **options)
+    monkeypatch.setattr(EntailmentModel, "__init__", None)
+    assert g.interpret("Something new.", **options).meaning in MEANINGS
