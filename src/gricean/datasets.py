@@ -52,7 +52,8 @@ STUDIES = {
                 "paper/pnas2014/Data/Experiment1/experiment1-normalized.csv",
                 "a0668c7b3f0f5f55236152324af4466fa35c336d33c78647f474cf314d1b5d2f",
                 text="domain utteranceType stateType",
-                numbers="workerID utterance utteranceExact utteranceRounded state stateRounded stateProb affectProb order",
+                numbers="workerID utterance utteranceExact utteranceRounded state stateRounded stateProb "
+                "affectProb order",
             ),
             File(
                 "experiment2-raw.csv",
@@ -248,15 +249,16 @@ def _download(study: str, file: File) -> Path:
 
 
 def _read(path: Path, file: File) -> pd.DataFrame:
-    numbers = file.numbers.split()
-    wanted = [*file.participant.split(), *file.text.split(), *numbers]
+    texts, numbers = file.text.split(), file.numbers.split()
+    wanted = [*file.participant.split(), *texts, *numbers]
     try:
-        frame = pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False, skipinitialspace=True)
+        frame = pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False)
         if missing := [name for name in wanted if name not in frame.columns]:
             raise ValueError(f"it lacks the columns {listing(missing)}")
         if frame.empty or frame.isna().any(axis=None):
             raise ValueError("it has no rows, or has empty cells")
         frame[numbers] = frame[numbers].apply(pd.to_numeric)
+        frame[texts] = frame[texts].map(lambda cell: str(cell).strip())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:

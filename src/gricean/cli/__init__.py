@@ -1,6 +1,7 @@
 """The `gricean` command. Each subcommand imports what it needs when it runs, so that --help is quick."""
 
 import io
+import signal
 import sys
 import warnings
 from typing import Annotated, Any
@@ -49,6 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command. It exits with 2 for bad input, 1 for any other failure and 130 when interrupted."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    # Unwind when told to stop, so that scores are saved and drafts removed.
+    handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
@@ -56,6 +59,8 @@ def main(arguments: list[str] | None = None) -> None:
         except (GriceanError, OSError, MemoryError) as error:
             complain("Error", str(error) or "out of memory.")
             sys.exit(2 if isinstance(error, InputError) else 1)
+        finally:
+            signal.signal(signal.SIGTERM, handler)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

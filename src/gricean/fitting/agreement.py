@@ -3,22 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from gricean.core.game import Game
 from gricean.fitting.experiment import Evaluation, Experiment
 from gricean.fitting.observations import Observations
 
 
 def agreement(experiment: Experiment, evaluation: Evaluation) -> pd.DataFrame:
     pairs = zip(experiment.tables, evaluation.means, strict=True)
-    return pd.concat([_cells(table, means, experiment) for table, means in pairs], ignore_index=True)
+    return pd.concat(
+        [_cells(table, means, experiment.model.game) for table, means in pairs], ignore_index=True
+    )
 
 
-def _cells(table: Observations, means: np.ndarray, experiment: Experiment) -> pd.DataFrame:
+def _cells(table: Observations, means: np.ndarray, game: Game) -> pd.DataFrame:
     """A choice counts as a rating of 1 for the option chosen, and of 0 for each other one on offer."""
     cells, examples, cell = np.unique(table.cell, return_index=True, return_inverse=True)
     chosen = np.arange(table.task.options) == table.option[:, None]
-    asked = (
-        chosen if table.layout.rating else (table.task.offered(experiment.model.game) > -np.inf)[table.cell]
-    )
+    asked = chosen if table.layout.rating else (table.task.offered(game) > -np.inf)[table.cell]
     weights, responses = asked * table.count[:, None], chosen * table.rating[:, None]
 
     def total(values: np.ndarray) -> np.ndarray:

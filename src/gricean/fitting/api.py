@@ -72,7 +72,7 @@ def compare(
 ) -> pd.DataFrame:
     """A table of models fitted to the same trials, the best first.
 
-    They are ranked by AIC or, given `by`, by cross-validation on the same folds. `behind` is then the held-out
+    They are ranked by AIC or, given `by`, by cross-validation on the same folds. `behind` is the held-out
     log-likelihood that a model loses to the best, and `error` its standard error over the groups.
     """
     with needs_extra("fit"):

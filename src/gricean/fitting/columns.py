@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gricean.core.errors import InputError, LabelError, unknown
-from gricean.files import read_frame, source_name
+from gricean.files import read_frame, read_rows, source_name
+from gricean.files.frames import MISSING
 
 
 class Columns:
     def __init__(self, data: Any, expected: Collection[str]) -> None:
+        self._path, self._expected = data if isinstance(data, str | PathLike) else None, expected
         if isinstance(data, str | PathLike):
             self.frame, self._place = read_frame(data, expected=expected), f"{source_name(data)}, line"
         elif isinstance(data, pd.DataFrame):
@@ -28,6 +30,18 @@ class Columns:
         if names.count(name) > 1:
             raise InputError(f"More than one column is called {name!r}.")
         return self.frame[name]
+
+    def spell_out(self, name: str, labels: Sequence[Any]) -> None:
+        """Where silence is a label, such as None or "null", keep it from being taken for a missing cell."""
+        if name not in self.frame.columns or not (empty := self[name].isna()).any():
+            return
+        cells, words = self[name].astype(object), MISSING.intersection(map(_spelling, labels))
+        if self._path and words:
+            texts = pd.Series(
+                {line: row.get(name) for line, row in read_rows(self._path, expected=self._expected)}
+            )
+            cells = cells.mask(empty & texts.map(_spelling).isin(words), texts)
+        self.frame[name] = cells.fillna("None") if None in labels else cells
 
     def place(self, row: int | np.integer) -> str:
         return f"{self._place} {self.frame.index[row]}"
@@ -56,7 +70,7 @@ class Columns:
     def subsets(
         self, name: str, labels: Sequence[Any], kind: str
     ) -> tuple[np.ndarray, list[tuple[int, ...]]]:
-        """For a column of lists: each row's position among the distinct lists, and their members' positions."""
+        """For a column of lists: each row's place among the distinct lists, and their members' positions."""
         return self._members(name, Labels(labels, kind), _parts)
 
     def numbers(self, name: str, low: float, high: float = inf, advice: str = "") -> np.ndarray:

@@ -1,7 +1,7 @@
 """A model together with all the trials that it is to explain. Rows are numbered through all the tables."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, prod
 
 import jax
@@ -10,10 +10,13 @@ import pandas as pd
 
 from gricean.core.errors import InputError
 from gricean.core.model import Model
-from gricean.core.table import MOST_CELLS
-from gricean.fitting.likelihood import Batch, compiled
+from gricean.fitting.grid import Grid
+from gricean.fitting.likelihood import Batch, compiled, counted
 from gricean.fitting.observations import Observations
 from gricean.fitting.trials import Trials
+
+MOST_WORK = 100_000_000
+"""Nodes times the numbers computed at each: a few gigabytes, and a few seconds a step."""
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From a point to the negative log-likelihood, with any penalty on networks, and its gradient."""
@@ -22,7 +25,7 @@ Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 @dataclass(frozen=True)
 class Evaluation:
     logs: np.ndarray
-    """Each row's log-likelihood, for a count of 1."""
+    """Each row's log-likelihood, times its count."""
     probabilities: list[np.ndarray]
     """For each table, rows × options, averaged over the population."""
     means: list[np.ndarray]
@@ -42,20 +45,28 @@ class Experiment:
         self.person, self.people = np.zeros(len(self.count), int), pd.Index([None])
         if varying and answers:
             self.person, self.people = self.groups("participant")
-        tasks = tuple(table.task for table in self.tables)
-        self.likelihood = compiled(model, tasks, self.varying, len(self.people))
-        self.parameters = self.likelihood.parameters
 
         merged = [_merge(*pair) for pair in zip(self.tables, self.split(self.person), strict=True)]
         self._batches = [batch for batch, _ in merged]
         self.merged = [rows for _, rows in merged]
         """For each table, each row's position among its distinct responses."""
-        largest = max(
-            *(len(batch.count) for batch in self._batches),
-            *(prod(map(len, task.rows + task.mixed + task.over)) for task in tasks),
-        )
-        if largest * len(self.likelihood.nodes) > MOST_CELLS:
+        if not self._use(Grid(len(varying))):
             raise InputError("This experiment is too large for so many varying parameters. Let fewer vary.")
+        self.parameters = self.likelihood.parameters
+
+    def refine(self) -> bool:
+        """Integrate over participants on a finer grid from now on, unless that would be too large."""
+        grid = self.likelihood.grid
+        return self._use(replace(grid, refinement=grid.refinement + 1))
+
+    def _use(self, grid: Grid) -> bool:
+        tasks = tuple(table.task for table in self.tables)
+        responses = sum(len(batch.count) for batch in self._batches)
+        cells = sum(prod(map(len, task.rows + task.mixed + task.over)) for task in tasks)
+        if self.varying and grid.size * (responses + 10 * cells) > MOST_WORK:
+            return False
+        self.likelihood = compiled(self.model, tasks, self.varying, len(self.people), grid)
+        return True
 
     def split(self, rows: np.ndarray) -> list[np.ndarray]:
         """An array over all rows, cut into one for each table."""
@@ -66,7 +77,7 @@ class Experiment:
         labels = []
         for table in self.tables:
             roles = {axis.name: name for axis, name in table.given.items()}
-            name = (roles | {"participant": table.layout.participant or "participant"}).get(by, by)
+            name = (roles | {"participant": table.participant}).get(by, by)
             if name == "participant" and name not in table.columns.frame.columns:
                 raise InputError("Name the column that says who responded, with participant='…'.")
             codes, values = table.columns.distinct(name)
@@ -101,10 +112,9 @@ class Experiment:
 
     def evaluate(self, point: np.ndarray, seen: np.ndarray | bool = False) -> Evaluation:
         """The predictions at a point. Varying parameters are inferred from each participant's `seen` rows."""
-        with jax.enable_x64():
-            outcomes, joint = jax.device_get(self.likelihood.at_nodes(point, self.batches(seen)))
+        outcomes, joint = self.likelihood.at_nodes(point, self.batches(seen))
         beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
-        weights = np.exp(self.likelihood.log_weights)
+        weights = np.exp(self.likelihood.grid.log_weights)
         logs, probabilities, means = [], [], []
         for outcome, batch, rows in zip(outcomes, self._batches, self.merged, strict=True):
             logs.append(np.logaddexp.reduce(outcome.logs.T + beliefs[batch.person], axis=1)[rows])
@@ -112,7 +122,7 @@ class Experiment:
             average[~average.any(axis=1)] = np.nan
             probabilities.append(average[batch.condition[rows]])
             means.append(np.tensordot(weights, outcome.means, 1)[batch.condition[rows]])
-        return Evaluation(np.concatenate(logs), probabilities, means, np.exp(beliefs))
+        return Evaluation(counted(np.concatenate(logs), self.count), probabilities, means, np.exp(beliefs))
 
     def check(self, point: np.ndarray) -> None:
         """Refuse a start from which no search could move, and say which row is to blame."""

@@ -85,8 +85,7 @@ class FittedModel:
     def score(self, data: Any) -> pd.Series:
         """Each trial's log-likelihood, as from a new participant."""
         experiment = self._experiment_on(data, answers=True)
-        logs = np.where(experiment.count > 0, experiment.evaluate(self._record.point).logs, 0.0)
-        parts = experiment.split(logs * experiment.count)
+        parts = experiment.split(experiment.evaluate(self._record.point).logs)
         return experiment.labelled([pd.Series(part, name="log_likelihood") for part in parts])
 
     def save(self, path: Source) -> None:

@@ -77,6 +77,9 @@ class Uncertainty:
         stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
         start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
 
+        if n in stuck and direction * centre > 4:  # the search gave up on its way to this very limit
+            return direction * inf
+
         @cache
         def excess(distance: float) -> float:
             def held(rest: np.ndarray) -> tuple[float, np.ndarray]:
@@ -95,7 +98,7 @@ class Uncertainty:
 
     def _robust(self, experiment: Experiment, covariance: np.ndarray) -> np.ndarray:
         """Shares are not counts, so their likelihood does not know how noisy they are. Participants tell."""
-        named = all(table.layout.participant for table in experiment.tables)
+        named = all(table.participant in table.columns.frame for table in experiment.tables)
         person, people = experiment.groups("participant") if named else (experiment.person, [None])
         if len(people) < 2:
             self.notes.append(

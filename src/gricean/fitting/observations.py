@@ -25,9 +25,10 @@ class Observations:
     def __init__(self, game: Game, trials: Trials, answers: bool = True) -> None:
         self.layout = layout = trials.layout
         self.source = trials.data if isinstance(trials.data, str | PathLike) else None
+        self.participant = layout.participant or "participant"
         given = {named(game.variables, name): column for name, column in layout.given}
         asked = _asked(game, layout, given)
-        settings = [layout.participant, layout.count, layout.rating, layout.meanings, layout.utterances]
+        settings = [self.participant, layout.count, layout.rating, layout.meanings, layout.utterances]
         names = [*given.values(), *asked.values(), *settings, *dict(layout.strategy_posterior).values()]
         names += [axis.name for axis in game.variables]
         self.columns = columns = Columns(trials.data, [name for name in names if isinstance(name, str)])
@@ -35,6 +36,8 @@ class Observations:
         if both := [axis.name for axis in asked if axis in given]:
             raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")
 
+        for axis, name in (given | asked).items():
+            columns.spell_out(name, axis.labels)
         self.skipped = self._drop_unanswered([layout.rating] if layout.rating else [*asked.values()], answers)
         self.size = len(columns.frame)
         shown, displays = self._displays(game)
@@ -68,9 +71,9 @@ class Observations:
             row = np.argmax(faulty)
             raise ImpossibleError(
                 f"{self.columns.place(row)}: the model has no {agent} for {self.situation(row)}, which it "
-                "calls impossible. Correct the row, or give the semantics a small floor in place of 0."
+                "calls impossible. Correct the row, or add lapse=True, which makes such a trial a guess."
             )
-        if (faulty := (logs == -inf) & (self.count > 0)).any():
+        if (faulty := logs == -inf).any():
             row = np.argmax(faulty)
             raise ImpossibleError(
                 f"{self.columns.place(row)}: the model gives probability 0 to the response "
@@ -164,7 +167,7 @@ def _asked(game: Game, layout: Layout, given: dict[Axis, str]) -> dict[Axis, str
 
 
 def _known(game: Game, layout: Layout, given: dict[Axis, str], columns: Columns) -> dict[Axis, str]:
-    """`given`, with the variables that the agent must know. A speaker with beliefs may not know the meaning."""
+    """`given`, with what the agent must know. A speaker with beliefs may not know the meaning."""
     needed = (game.utterance,) if layout.agent == "listener" else game.meanings
     for axis in without((*game.contexts, *without(needed, game.beliefs.over if game.beliefs else ())), given):
         if axis.name not in columns.frame.columns:

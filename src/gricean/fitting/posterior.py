@@ -53,12 +53,17 @@ def sample(
         raise InputError("Sampling needs at least one chain, and at least 4 draws and 4 warm-up steps.")
     for name, prior in priors.items():
         parameters.index(name)
-        if not (isinstance(prior, distributions.Distribution) and prior.shape() == ()):
-            raise InputError(f"The prior of {name!r} must be a NumPyro distribution over one number.")
+        if not (
+            isinstance(prior, distributions.Distribution) and prior.shape() == () and not prior.is_discrete
+        ):
+            raise InputError(
+                f"The prior of {name!r} must be a continuous NumPyro distribution over one number."
+            )
 
     with jax.enable_x64():
         spreads = {parameters.names[n]: distributions.HalfNormal(1.0) for n in experiment.likelihood.spreads}
         chosen = {free.name: default_prior(free) for free in parameters.scalars} | spreads | dict(priors)
+        chosen = {free.name: _within_bounds(free, chosen[free.name]) for free in parameters.scalars}
         kernel = numpyro.infer.NUTS(
             lambda: _program(experiment, chosen, pointwise),
             dense_mass=parameters.size <= 30 and not experiment.varying,
@@ -82,7 +87,7 @@ def sample(
 
 def _program(experiment: Experiment, priors: Mapping[str, Any], pointwise: bool) -> None:
     parameters, likelihood, batches = experiment.parameters, experiment.likelihood, experiment.batches()
-    scalars = [_scalar(free, priors[free.name]) for free in parameters.scalars]
+    scalars = [numpyro.sample(name, priors[name]) for name in parameters.names]
     coordinates = jnp.array([parameters.unconstrain(jnp, n, value) for n, value in enumerate(scalars)])
     weights = [
         numpyro.sample(net.name, distributions.Normal(0, (net.decay or 0.01) ** -0.5).expand([net.size]))
@@ -108,19 +113,19 @@ def _program(experiment: Experiment, priors: Mapping[str, Any], pointwise: bool)
     numpyro.factor("trials", counted(jnp.concat(logs), np.concatenate(counts)))
 
 
-def _scalar(free: Free, prior: Any) -> Array:
-    """A draw from the prior, cut to the parameter's bounds if it reaches past them."""
+def _within_bounds(free: Free, prior: Any) -> Any:
+    """The prior, cut to the parameter's bounds if it reaches past them."""
     least, most = getattr(prior.support, "lower_bound", -inf), getattr(prior.support, "upper_bound", inf)
     low, high = free.bounds
     if low <= least and most <= high:
-        return numpyro.sample(free.name, prior)
+        return prior
     low, high = max(low, least), min(high, most)
     if low >= high:
         raise InputError(f"The prior of {free.name!r} lies wholly outside its bounds.")
     within = constraints.interval(low, high)
     if not isfinite(high - low):
         within = constraints.greater_than(low) if isfinite(low) else constraints.less_than(high)
-    return numpyro.sample(free.name, _Cut(prior, within))
+    return _Cut(prior, within)
 
 
 class _Cut(distributions.ImproperUniform):  # type: ignore[misc]

@@ -1,6 +1,7 @@
 """A fit that still has its trials, and so can be plotted, cross-validated and sampled."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,11 @@ from gricean.fitting.search import Search
 from gricean.fitting.storage import Record
 from gricean.fitting.validation import CrossValidation
 
+UNRESOLVED = (
+    "The fit did not converge: participants differ too sharply for the finest grid that can integrate over "
+    "them. Let fewer parameters vary, or use .posterior(), which needs no grid."
+)
+
 
 class Fit(FittedModel):
     """What `fit` returns."""
@@ -25,9 +31,17 @@ class Fit(FittedModel):
         self.experiment, self._search = experiment, search
         parameters = experiment.parameters
         experiment.check(parameters.start(np.random.default_rng(search.seed)))
-        optimum = search.run(experiment.objective(), parameters)
-        self._point = optimum.point
+        while True:
+            optimum = search.run(experiment.objective(), parameters)
+            self._point, self._beliefs = optimum.point, experiment.evaluate(optimum.point, seen=True).beliefs
+            resolved = experiment.likelihood.grid.resolves(self._beliefs)
+            if resolved or not experiment.refine():
+                break
+        optimum = replace(optimum, finished=optimum.finished and resolved)
         self._uncertainty = uncertainty = Uncertainty(experiment, optimum, level)
+        notes = uncertainty.notes if resolved else [UNRESOLVED]
+        if skipped := sum(table.skipped for table in experiment.tables):
+            notes.append(f"Rows left out for having no response: {skipped:,}.")
         super().__init__(
             Record(
                 game=experiment.model.game,
@@ -40,7 +54,7 @@ class Fit(FittedModel):
                 log_likelihood=float(parameters.decay @ optimum.point**2 / 2 - optimum.loss),
                 responses=float(experiment.count.sum()),
                 converged=uncertainty.converged,
-                notes=(*uncertainty.notes, *self._doubts()),
+                notes=tuple(notes),
             )
         )
         self._sources = [table.source for table in experiment.tables if table.source]
@@ -57,7 +71,7 @@ class Fit(FittedModel):
         if not experiment.varying:
             raise InputError("No parameter varies by participant. Name some in fit(..., varying=[...]).")
         likelihood = experiment.likelihood
-        points = likelihood.individuals(self._point, likelihood.nodes)
+        points = likelihood.individuals(self._point, likelihood.grid.nodes)
         values = np.array([experiment.parameters.values(np, point)[likelihood.varying] for point in points])
         return pd.DataFrame(self._beliefs @ values, experiment.people, list(experiment.varying))
 
@@ -110,18 +124,3 @@ class Fit(FittedModel):
         from gricean.show.fits import plot_fit
 
         return plot_fit(self.cells, **options)
-
-    @cached_property
-    def _beliefs(self) -> np.ndarray:
-        return self.experiment.evaluate(self._point, seen=True).beliefs
-
-    def _doubts(self) -> list[str]:
-        notes = []
-        if skipped := sum(table.skipped for table in self.experiment.tables):
-            notes.append(f"Rows left out for having no response: {skipped:,}.")
-        if self.experiment.varying and np.median(self._beliefs.max(axis=1)) > 0.6:
-            notes.append(
-                "Participants differ too sharply for the grid that integrates over them, so the likelihood "
-                "and intervals are rough. Use .posterior(), which needs no grid."
-            )
-        return notes

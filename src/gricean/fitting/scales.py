@@ -1,14 +1,13 @@
 """How a model's probability p becomes a response: a choice, or a rating on a slider or a Likert scale."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import accumulate
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
-from jax.scipy.special import log_ndtr
 
-from gricean.core.arrays import Array
+from gricean.core.arrays import Array, is_numpy, namespace
 from gricean.fitting.expressions import Cell, Free
 
 
@@ -38,20 +37,23 @@ class Slider:
         return [self.noise]
 
     def log_likelihood(self, logs: Array, ratings: Array, numbers: Array) -> Array:
-        z = (ratings - jnp.exp(logs)) / numbers[0]
-        at_end = log_ndtr(jnp.where(ratings == 0, z, -z))
-        return jnp.where((ratings == 0) | (ratings == 1), at_end, _log_density(z) - jnp.log(numbers[0]))
+        xp = namespace(logs)
+        z = (ratings - xp.exp(logs)) / numbers[0]
+        at_end = _log_cdf(xp.where(ratings == 0, z, -z))
+        return xp.where((ratings == 0) | (ratings == 1), at_end, _log_density(z) - xp.log(numbers[0]))
 
     def mean(self, probabilities: Array, numbers: Array) -> Array:
+        xp = namespace(probabilities)
+
         def excess(z: Array) -> Array:
-            return z * jnp.exp(log_ndtr(z)) + jnp.exp(_log_density(z))
+            return z * xp.exp(_log_cdf(z)) + xp.exp(_log_density(z))
 
         return numbers[0] * (excess(probabilities / numbers[0]) - excess((probabilities - 1) / numbers[0]))
 
 
 @dataclass(frozen=True)
 class Likert:
-    """The rating is the interval in which Normal(p, noise) falls, between free thresholds (ordered probit)."""
+    """The rating says between which two free thresholds Normal(p, noise) falls: an ordered probit."""
 
     noise: Cell
     levels: tuple[Any, ...]
@@ -62,20 +64,20 @@ class Likert:
         return [self.noise, *accumulate([Free(f"top[{self.levels[0]}]", step / 2), *widths])]
 
     def log_likelihood(self, logs: Array, ratings: Array, numbers: Array) -> Array:
-        level, last = jnp.round(ratings * (len(self.levels) - 1)).astype(int), len(self.levels) - 1
+        xp = namespace(logs)
+        level, last = xp.round(ratings * (len(self.levels) - 1)).astype(int), len(self.levels) - 1
+        bottom, top = ((numbers[n] - xp.exp(logs)) / numbers[0] for n in (level, xp.minimum(level + 1, last)))
         bottom, top = (
-            (numbers[n] - jnp.exp(logs)) / numbers[0] for n in (level, jnp.minimum(level + 1, last))
-        )
-        bottom, top = (
-            jnp.where(level == 0, -40 - abs(top), bottom),
-            jnp.where(level == last, 40 + abs(bottom), top),
+            xp.where(level == 0, -40 - abs(top), bottom),
+            xp.where(level == last, 40 + abs(bottom), top),
         )
         # Φ(top) - Φ(bottom), taken in the lower tail, where it does not cancel.
-        larger, smaller = log_ndtr(jnp.minimum(top, -bottom)), log_ndtr(jnp.minimum(bottom, -top))
-        return larger + jnp.log(-jnp.expm1(smaller - larger))
+        larger, smaller = _log_cdf(xp.minimum(top, -bottom)), _log_cdf(xp.minimum(bottom, -top))
+        return larger + xp.log(-xp.expm1(smaller - larger))
 
     def mean(self, probabilities: Array, numbers: Array) -> Array:
-        return jnp.exp(log_ndtr((probabilities[..., None] - numbers[1:]) / numbers[0])).mean(axis=-1)
+        xp = namespace(probabilities)
+        return xp.exp(_log_cdf((probabilities[..., None] - numbers[1:]) / numbers[0])).mean(axis=-1)
 
 
 Scale = Choice | Slider | Likert
@@ -83,3 +85,7 @@ Scale = Choice | Slider | Likert
 
 def _log_density(z: Array) -> Array:
     return -(z**2 + np.log(2 * np.pi)) / 2
+
+
+def _log_cdf(z: Array) -> Array:
+    return import_module("scipy.special" if is_numpy(z) else "jax.scipy.special").log_ndtr(z)

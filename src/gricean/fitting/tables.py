@@ -59,7 +59,7 @@ class FreeTable:
 
 @dataclass(frozen=True)
 class Network:
-    """A table computed by a network: one-hot inputs, a layer of sigmoid units, and a sigmoid for each meaning.
+    """A table computed by a network: one-hot inputs, sigmoid units, and a sigmoid for each meaning.
 
     In a table that is not over meanings, there is an output for each of whatever it is over.
 

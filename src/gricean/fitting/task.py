@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from gricean.core import logspace, recursion
-from gricean.core.arrays import Array
+from gricean.core.arrays import Array, namespace
 from gricean.core.game import Game, Prior
 from gricean.core.logspace import add, contract, log, normalise, support, total
 from gricean.core.table import Axes, Axis, Table, shape_of, stack
@@ -65,7 +65,7 @@ class Task:
         known = self.rows + self.mixed
         factors = self._agent(self._displayed(game)).factors(known, {})
         table = normalise(contract(factors, keep=known + self.over), self.over).spread(known + self.over)
-        xp = numbers.__array_namespace__()
+        xp = namespace(numbers)
         values = xp.asarray(table.values).reshape(-1, *shape_of(self.mixed), self.options)[cells]
         logs = Table((cell, *self.mixed, option), values)
         if self.mixed:

@@ -9,7 +9,6 @@ import pandas as pd
 from gricean.core.display import printable
 from gricean.core.errors import InputError
 from gricean.fitting.experiment import Experiment
-from gricean.fitting.likelihood import counted
 
 
 @dataclass(frozen=True)
@@ -66,5 +65,5 @@ def cross_validate(
         logs[held] = at.logs[held]
         for whole, part, rows in zip(predictions, at.probabilities, experiment.split(held), strict=True):
             whole[rows] = part[rows]
-    scores = pd.Series(np.bincount(group, counted(logs, experiment.count)), labels, name="log_likelihood")
+    scores = pd.Series(np.bincount(group, logs), labels, name="log_likelihood")
     return CrossValidation(scores, experiment.predictions(predictions), int(fold.max()) + 1)

@@ -15,13 +15,14 @@ from gricean.fitting.validation import deal
 
 STEPS = 500
 RATE = DECAY = 0.001
+STRATEGIES = Network("rhetoric", hidden=16, decay=0).for_each(["literal", "irony"])
 
 Predictions = dict[tuple[str, int], np.ndarray]
 """For each row of the results, by model and depth: responses × states."""
 
 
 class Learner:
-    STRATEGIES = Network("rhetoric", hidden=16, decay=0).for_each(["literal", "irony"])
+    """A model with the `STRATEGIES`, and the weather trials, compiled once for any number of trainings."""
 
     def __init__(self, model: Model, trials: pd.DataFrame) -> None:
         self._trials = trials

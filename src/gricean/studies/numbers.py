@@ -15,6 +15,10 @@ from gricean.models._number_words import OBJECTS, PRICES
 from gricean.studies.results import Reproduction, Row, grid
 
 CELL = ["domain", "utterance", "state"]
+NOTES = [
+    "affect is Kao and others' model, computed here. The file behind the paper's figure is not public.",
+    "rsa2 at L1 follows the paper's equations. The paper's code puts a transposed L0 in the speaker's place.",
+]
 
 
 def graded(prior: pd.DataFrame) -> Model:
@@ -91,9 +95,3 @@ def reproduce(data: Source | None = None, *, cross_validate: bool = False) -> Re
     add("rsa2-fitted", 1, grid(by_cell, OBJECTS, PRICES, PRICES))
     result.notes.append("rsa2-fitted has 11 parameters. Each object is predicted by a fit to the other two.")
     return result
-
-
-NOTES = [
-    "affect is Kao and others' model, computed here. The file behind the paper's figure is not public.",
-    "rsa2 at L1 follows the paper's equations. The paper's code puts a transposed L0 in the speaker's place.",
-]

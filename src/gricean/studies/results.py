@@ -37,11 +37,11 @@ class Reproduction:
         tested = ~np.isnan(self.people)
         return np.asarray(np.abs(row.predictions - self.people)[:, tested].mean(axis=1))
 
-    def records(self) -> list[dict[str, Any]]:
-        """The table, as plain data."""
-        return [self._record(row) for row in self.rows]
+    def records(self, predictions: bool = False) -> list[dict[str, Any]]:
+        """The table as plain data; with `predictions`, also the fitted model's for what it did not see."""
+        return [self._record(row, predictions) for row in self.rows]
 
-    def _record(self, row: Row) -> dict[str, Any]:
+    def _record(self, row: Row, predictions: bool) -> dict[str, Any]:
         mads = self.mads(row)
         record = {
             "model": row.model,
@@ -59,7 +59,7 @@ class Reproduction:
                 "behind": float(losses.sum()),
                 "behind_error": float(losses.std() * np.sqrt(len(losses))),
             }
-        if row.model == "rsa2-fitted":
+        if predictions and row.model == "rsa2-fitted":
             labels = product(self.contexts, self.utterances, self.meanings)
             cells = zip(
                 labels, row.predictions[0].ravel().tolist(), self.people.ravel().tolist(), strict=True

@@ -1,6 +1,6 @@
 """Irony: "The weather is amazing", said in a blizzard (Kao and Goodman 2015)."""
 
-from dataclasses import replace
+import warnings
 from statistics import NormalDist
 from typing import Any
 
@@ -13,6 +13,7 @@ from gricean.core.model import Model
 from gricean.files import Source
 from gricean.fitting.api import fit
 from gricean.fitting.expressions import Free
+from gricean.fitting.fitted import FitWarning
 from gricean.studies.results import Reproduction, Row, grid
 
 PICTURES = tuple(range(1, 10))
@@ -23,6 +24,12 @@ COLUMNS: dict[str, Any] = {"context": "imageID", "response": "state", "participa
 CELL = ["imageID", "utterance"]
 FOLDS = 10
 MOST_SEEDS = 1000
+PAPER = {("affect", 0): 0.2377, ("affect", 1): 0.1278, ("rsa2", 0): 0.1647, ("rsa2", 1): 0.1229}
+NOTES = [
+    "rsa2 sees each test response's own irony rating. rsa2-unleaked sees the other participants' mean.",
+    "rsa2-fitted has 4 parameters, fitted without the test participants, and sees no irony rating.",
+    "With 12 test participants, a MAD is mostly noise. Compare models with --cross-validate.",
+]
 
 
 def load(data: Source | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -32,7 +39,10 @@ def load(data: Source | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
         frame["state"] = frame["stateRating"].map(dict(enumerate(STATES, 1)))
         if frame["state"].isna().any() or not frame["imageID"].isin(PICTURES).all():
             raise InputError("In the weather data, stateRating runs from 1 to 5, and imageID from 1 to 9.")
-    return frames[0], frames[1]
+    pictures, trials = frames
+    if not (set(trials["workerID"]) > {*TEST, *VALIDATION} and trials["utterance"].isin(STATES).all()):
+        raise InputError("The weather data lack some of the paper's participants, or have other utterances.")
+    return pictures, trials
 
 
 def prior_of(pictures: pd.DataFrame) -> np.ndarray:
@@ -52,17 +62,17 @@ def affect(pictures: pd.DataFrame) -> Model:
 
 
 def graded(prior: np.ndarray) -> Model:
-    """Literal speech is near the truth, and irony near its mirror image. The listener infers which it heard."""
+    """Literal speech is near the truth, and irony near its mirror image. The listener infers which."""
     place = {state: n - 2 for n, state in enumerate(STATES)}
     literal, ironic = Free("literal precision", 1, low=0), Free("irony precision", 1, low=0)
     return Model(
-        meanings=STATES,
+        meanings={"state": STATES},
         utterances=STATES,
         contexts=PICTURES,
         prior=prior ** Free("prior power", 1, low=0),
         strategies={
-            "literal": lambda utterance, meaning: (-literal * abs(place[utterance] - place[meaning])).exp(),
-            "irony": lambda utterance, meaning: (-ironic * abs(place[utterance] + place[meaning])).exp(),
+            "literal": lambda utterance, state: (-literal * abs(place[utterance] - place[state])).exp(),
+            "irony": lambda utterance, state: (-ironic * abs(place[utterance] + place[state])).exp(),
         },
         strategy_prior={"literal": 1, "irony": Free("irony", 1)},
     )
@@ -73,59 +83,56 @@ def reproduce(data: Source | None = None, *, seeds: int = 1, cross_validate: boo
     if not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"The number of seeds runs from 1 to {MOST_SEEDS:,}, not {seeds}.")
     pictures, trials = load(data)
-    tested = trials["workerID"].isin(TEST).to_numpy()
-    if tested.all() or not (tested.any() and trials["workerID"].isin(VALIDATION).any()):
-        raise InputError("The weather data lack the paper's test or validation participants.")
+    tested, validating = (trials["workerID"].isin(people).to_numpy() for people in (TEST, VALIDATION))
     chosen = np.eye(len(STATES))[pd.Index(STATES).get_indexer(trials["state"])]
+    result = Reproduction("weather", PICTURES, STATES, STATES, _by_cell(trials, chosen))
 
-    def by_cell(responses: np.ndarray) -> np.ndarray:
-        """The mean over each cell's test responses."""
-        means = (
-            pd.DataFrame(responses, columns=STATES)[tested].groupby([trials[name] for name in CELL]).mean()
-        )
-        return grid(means.stack(), PICTURES, STATES, STATES)
+    def add(key: tuple[str, int], runs: list[np.ndarray], held_out: np.ndarray | None) -> None:
+        """Each array is responses × states."""
+        scores = None
+        if cross_validate and held_out is not None and key[1] == 1:
+            scores = pd.Series(np.log((held_out * chosen).sum(axis=1))).groupby(trials["workerID"]).sum()
+        predictions = np.array([_by_cell(trials, run) for run in runs])
+        result.rows.append(Row(*key, predictions, PAPER.get(key), scores))
 
-    def scores(responses: np.ndarray) -> pd.Series:
-        return pd.Series(np.log((responses * chosen).sum(axis=1))).groupby(trials["workerID"]).sum()
-
-    result = Reproduction("weather", PICTURES, STATES, STATES, by_cell(chosen), notes=[NOTES["affect"]])
-    model = affect(pictures)
-    for depth, paper_mad in enumerate([0.2377, 0.1278]):
-        table = model.listener(depth=depth).marginal("state").to_pandas()
-        responses = table.loc[pd.MultiIndex.from_frame(trials[CELL])].to_numpy()
-        held_out = scores(responses) if cross_validate and depth else None
-        result.rows.append(Row("affect", depth, by_cell(responses)[None], paper_mad, held_out))
+    for depth in (0, 1):
+        responses = _heard(affect(pictures), depth, trials)
+        add(("affect", depth), [responses], responses)
+    result.notes.append("For affect, the paper's code counts the one cell with no test response as zeros.")
 
     try:
         with needs_extra("fit"):
-            from gricean.studies.network import Learner
+            from gricean.studies.network import STRATEGIES, Learner
     except MissingExtraError as error:
         result.notes.append(f"The rsa2 rows are left out. {error}")
         return result
 
     prior = prior_of(pictures)
-    learner = Learner(
-        Model(STATES, STATES, contexts=PICTURES, prior=prior, strategies=Learner.STRATEGIES), trials
-    )
-    validating = trials["workerID"].isin(VALIDATION).to_numpy()
+    learner = Learner(Model(STATES, STATES, contexts=PICTURES, prior=prior, strategies=STRATEGIES), trials)
     runs = [learner.run(validating, tested, seed) for seed in range(seeds)]
     folds = learner.cross_validate(FOLDS) if cross_validate else {}
-    for key, paper in [(("rsa2", 0), 0.1647), (("rsa2", 1), 0.1229), (("rsa2-unleaked", 1), None)]:
-        row = Row(*key, np.array([by_cell(run[key]) for run in runs]), paper)
-        result.rows.append(replace(row, held_out=scores(folds[key])) if folds and row.depth else row)
+    for key in runs[0]:
+        add(key, [run[key] for run in runs], folds.get(key))
 
-    fitted = fit(graded(prior), trials[~tested], starts=1, **COLUMNS)
-    responses = fitted.model.listener().to_pandas().loc[pd.MultiIndex.from_frame(trials[CELL])].to_numpy()
-    held_out = None
-    if cross_validate:
-        held_out = fit(graded(prior), trials, starts=1, **COLUMNS).cross_validate(folds=FOLDS).groups
-    result.rows.append(Row("rsa2-fitted", 1, by_cell(responses)[None], None, held_out))
-    result.notes.extend([NOTES["rsa2"], NOTES["rsa2-fitted"]])
+    model, held_out = graded(prior), None
+    with warnings.catch_warnings():  # irony comes out as an exact mirror, which is no fault in a prediction
+        warnings.filterwarnings("ignore", "The best fit puts", FitWarning)
+        fitted = fit(model, trials[~tested], starts=1, **COLUMNS).model
+        if cross_validate:
+            held_out = (
+                fit(model, trials, starts=1, **COLUMNS).cross_validate(folds=FOLDS).predictions.to_numpy()
+            )
+    add(("rsa2-fitted", 1), [_heard(fitted, 1, trials)], held_out)
+    result.notes.extend(NOTES)
     return result
 
 
-NOTES = {
-    "affect": "For affect, the paper's code counts the one cell with no test response as all zeros.",
-    "rsa2": "rsa2 is given each test response's own irony rating; rsa2-unleaked, the other participants' mean.",
-    "rsa2-fitted": "rsa2-fitted has 4 parameters, fitted without the test participants, and sees no irony rating.",
-}
+def _heard(model: Model, depth: int, trials: pd.DataFrame) -> np.ndarray:
+    table = model.listener(depth=depth).marginal("state").to_pandas()
+    return np.asarray(table.loc[pd.MultiIndex.from_frame(trials[CELL])])
+
+
+def _by_cell(trials: pd.DataFrame, responses: np.ndarray) -> np.ndarray:
+    """The mean over the test participants' responses to each picture and utterance."""
+    tested = pd.DataFrame(responses, columns=STATES)[trials["workerID"].isin(TEST)]
+    return grid(tested.groupby([trials[name] for name in CELL]).mean().stack(), PICTURES, STATES, STATES)

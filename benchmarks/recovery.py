@@ -1,0 +1,90 @@
+"""Simulate experiments with known parameters, fit each, and count how often the 95% intervals hold the truth.
+
+    python benchmarks/recovery.py [RUNS]
+
+Responses are drawn with NumPy from an ordinary `Model`, so none of the fitting code makes the data.
+"""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+
+import gricean as g
+
+TRUTH = {"alpha": 2.0, "cost": 0.4, "lapse": 0.1, "noise": 0.15, "sd(alpha)": 0.5}
+LEVELS = [1, 2, 3, 4, 5]
+THRESHOLDS = [0.1, 0.35, 0.55, 0.85]
+TRUTH |= {"top[1]": THRESHOLDS[0], **{f"width[{n}]": x for n, x in enumerate(np.diff(THRESHOLDS), 2)}}
+
+
+def game(alpha=TRUTH["alpha"], cost=TRUTH["cost"]):
+    return g.models.reference_game(alpha=alpha, cost={"blue": cost, "green": cost})
+
+
+FREE = game(g.Free("alpha"), g.Free("cost"))
+
+
+def cells(distribution, **columns):
+    return distribution.to_pandas().stack().rename("p").reset_index().assign(**columns)
+
+
+def spoken(random, model, each, lapse=0.0, **columns):
+    chances = (1 - lapse) * model.speaker().to_numpy() + lapse / 4
+    return cells(model.speaker(), n=random.multinomial(each, chances).ravel(), **columns)
+
+
+def rated(random):
+    trials = pd.concat([cells(game().speaker())] * 40, ignore_index=True)
+    return trials, random.normal(trials["p"], TRUTH["noise"])
+
+
+def choices(random):
+    """600 choices of a speaker who sometimes lapses."""
+    trials = spoken(random, game(), 200, TRUTH["lapse"])
+    return g.fit(FREE, trials, agent="speaker", count="n", lapse=True, starts=1)
+
+
+def slider(random):
+    """480 ratings, half of them of false words, which pile up at the slider's end."""
+    trials, felt = rated(random)
+    return g.fit(FREE, trials.assign(r=felt.clip(0, 1)), agent="speaker", rating="r", starts=1)
+
+
+def likert(random):
+    """480 ratings on five uneven levels."""
+    trials, felt = rated(random)
+    trials["r"] = 1 + np.searchsorted(THRESHOLDS, felt)
+    return g.fit(FREE, trials, agent="speaker", rating="r", likert=LEVELS, starts=1)
+
+
+def participants(random):
+    """40 speakers, each with an α of their own, and 60 choices each."""
+    alphas = TRUTH["alpha"] * np.exp(random.normal(0, TRUTH["sd(alpha)"], 40))
+    trials = pd.concat(spoken(random, game(alpha), 20, participant=n) for n, alpha in enumerate(alphas))
+    return g.fit(FREE, trials, agent="speaker", count="n", varying="alpha", starts=1)
+
+
+DESIGNS = {design.__name__: design for design in (choices, slider, likert, participants)}
+
+
+def recover(design, runs):
+    random = np.random.default_rng(0)
+    with warnings.catch_warnings(action="ignore", category=g.FitWarning):  # such fits count like any other
+        fits = pd.concat(DESIGNS[design](random).parameters for _ in range(runs))
+    fits["truth"] = fits.index.map(TRUTH)
+    fits["covered"] = fits["truth"].between(fits["low"], fits["high"])
+    return fits.groupby("parameter", sort=False).agg(
+        truth=("truth", "first"),
+        median=("estimate", "median"),
+        spread=("estimate", "std"),
+        error=("error", "median"),
+        coverage=("covered", "mean"),
+    )
+
+
+if __name__ == "__main__":
+    for name, design in DESIGNS.items():
+        print(f"\n{name}: {design.__doc__}")
+        print(recover(name, int(sys.argv[1]) if sys.argv[1:] else 400).round(3).to_string())

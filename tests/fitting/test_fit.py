@@ -1,0 +1,200 @@
+"""Fits whose answers are known in closed form, and fits that must say what is wrong with them."""
+
+import math
+import sys
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import optimize, stats
+
+import gricean as g
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def scalar(**settings):
+    """Meaning "all", the speaker says "all" with log odds α · (log 2 - cost)."""
+    return g.Model(["some", "all"], ["some", "all"], [[1, 1], [0, 1]], **settings)
+
+
+MODEL = scalar(alpha=g.Free("alpha"))
+SPEAKER = {"agent": "speaker", "count": "n"}
+
+
+def said(*pairs):
+    rows = [
+        (who, "all", u, n)
+        for who, pair in enumerate(pairs)
+        for u, n in zip(["all", "some"], pair, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["participant", "meaning", "utterance", "n"])
+
+
+PEOPLE = said((30, 5), (20, 10), (30, 5))
+
+
+@pytest.fixture(scope="module")
+def result():
+    return g.fit(MODEL, PEOPLE, **SPEAKER)
+
+
+def test_the_estimate_and_its_error_are_the_binomials(result):
+    error = math.sqrt(1 / 80 + 1 / 20) / math.log(2)
+    row = result.parameters.loc["alpha"]
+    assert (row["estimate"], row["error"]) == pytest.approx((2, error), rel=1e-5)
+    assert (row["low"], row["high"]) == pytest.approx(
+        2 * np.exp(np.array([-1.96, 1.96]) * error / 2), rel=1e-4
+    )
+    assert result.log_likelihood == pytest.approx(80 * math.log(0.8) + 20 * math.log(0.2))
+    assert result.bic - result.aic == pytest.approx(math.log(100) - 2)
+    assert result.model.speaker("all")["all"] == pytest.approx(0.8)
+    assert result.cells[["people", "model"]].to_numpy().ravel() == pytest.approx([0.2, 0.2, 0.8, 0.8])
+    assert result.cells["error"].tolist() == pytest.approx([0.04, 0.04])
+    assert not jax.config.jax_enable_x64
+
+
+def test_the_profile_interval_inverts_the_likelihood_ratio_test(result):
+    def rejected(alpha):
+        rise = stats.binom.logpmf(80, 100, 0.8) - stats.binom.logpmf(80, 100, 1 / (1 + 2**-alpha))
+        return 2 * rise - stats.chi2.ppf(0.95, 1)
+
+    expected = optimize.brentq(rejected, 0, 2), optimize.brentq(rejected, 2, 9)
+    assert result.profile("alpha") == pytest.approx(expected, rel=2e-3)
+
+
+def test_cross_validation_predicts_each_participant_from_the_others_alone(result):
+    held_out = result.cross_validate(by="participant")
+    rates = np.array([50 / 65, 60 / 70, 50 / 65])
+    assert held_out.groups.to_numpy() == pytest.approx(
+        [30, 20, 30] * np.log(rates) + [5, 10, 5] * np.log(1 - rates)
+    )
+    assert held_out.predictions["all"].to_numpy() == pytest.approx(rates.repeat(2))
+    with pytest.raises(g.InputError, match="only one"):
+        result.cross_validate(by="meaning")
+
+
+def test_compare_ranks_models_on_the_same_responses_only(result):
+    fixed = g.fit(scalar(), PEOPLE, **SPEAKER)
+    assert fixed.log_likelihood == pytest.approx(80 * math.log(2 / 3) + 20 * math.log(1 / 3))
+    assert list(g.compare({"fixed": fixed, "free": result}).index) == ["free", "fixed"]
+    table = g.compare({"fixed": fixed, "free": result}, by="participant")
+    assert table["behind"].max() == pytest.approx(
+        abs(result.cross_validate().log_likelihood - fixed.log_likelihood)
+    )
+    with pytest.raises(g.InputError, match="different responses"):
+        g.compare({"a": result, "b": g.fit(MODEL, said((9, 3)), **SPEAKER)})
+
+
+def test_files_give_the_same_fit_and_unanswered_rows_are_counted(result, tmp_path):
+    trials = PEOPLE.loc[PEOPLE.index.repeat(PEOPLE["n"])].drop(columns="n")
+    trials.to_excel(tmp_path / "trials.xlsx", index=False)
+    assert g.fit(MODEL, tmp_path / "trials.xlsx", agent="speaker")["alpha"] == pytest.approx(result["alpha"])
+    (path := tmp_path / "trials.csv").write_text(trials.to_csv(index=False) + "9,all,\n")
+    with pytest.warns(g.FitWarning, match="no response: 1"):
+        from_file = g.fit(MODEL, path, agent="speaker")
+    assert from_file.log_likelihood == pytest.approx(result.log_likelihood)
+    with pytest.raises(g.InputError, match="also an input"):
+        from_file.save(path)
+
+
+def test_shares_get_their_errors_from_the_spread_between_participants():
+    shares = np.array([0.7, 0.8, 0.9, 0.75, 0.85])
+    trials = said(*zip(shares, 1 - shares, strict=True))
+    error = g.fit(MODEL, trials, participant="participant", **SPEAKER).parameters.loc["alpha", "error"]
+    assert error == pytest.approx(stats.sem(shares) / (0.8 * 0.2) / math.log(2), rel=1e-4)
+    with pytest.warns(g.FitWarning, match="not whole numbers"):
+        g.fit(MODEL, trials.drop(columns="participant"), **SPEAKER)
+
+
+def test_parameters_that_stand_in_for_each_other_or_do_nothing_are_named():
+    model = scalar(alpha=g.Free("alpha"), cost={"all": g.Free("cost")}, contexts=["a", "unused"],
+                   utterance_prior={"a": [1, 1], "unused": [1, g.Free("idle")]})  # fmt: skip
+    with pytest.warns(g.FitWarning, match="cannot identify 'alpha', 'cost', 'idle'"):
+        result = g.fit(model, PEOPLE.assign(context="a"), **SPEAKER)
+    assert result.parameters["high"].tolist() == [math.inf] * 3
+    assert "cannot identify" in repr(result)
+
+
+def test_an_estimate_at_its_limit_has_a_one_sided_interval():
+    with pytest.warns(g.FitWarning, match="at a bound, or at infinity"):
+        row = g.fit(MODEL, said((40, 0)), **SPEAKER).parameters.loc["alpha"]
+    p = math.exp(-stats.chi2.ppf(0.95, 1) / 80)
+    assert (row["low"], row["high"]) == pytest.approx((math.log2(p / (1 - p)), math.inf), rel=2e-3)
+
+
+def test_a_search_that_runs_out_of_steps_says_so():
+    with pytest.warns(g.FitWarning, match="did not converge"):
+        result = g.fit(MODEL, PEOPLE, steps=1, starts=1, **SPEAKER)
+    assert not result.converged
+    assert result.parameters["low"].isna().all()
+
+
+def test_an_impossible_response_is_named_with_its_line_and_the_remedy(tmp_path):
+    (path := tmp_path / "t.csv").write_text(
+        "meaning,utterance,n\nsome,some,9\nall,all,7\nall,some,3\nsome,all,1\n"
+    )
+    with pytest.raises(g.ImpossibleError, match=r"t.csv, line 5: .*'all', given meaning='some'.*lapse=True"):
+        g.fit(MODEL, path, **SPEAKER)
+    assert g.fit(MODEL, path, lapse=True, **SPEAKER)["lapse"] == pytest.approx(0.2, rel=1e-4)
+
+
+def test_an_impossible_condition_or_start_is_named():
+    never = g.Model(["a", "b"], ["x", "y"], [[1, 1], [0, 0]])
+    trials = pd.DataFrame({"utterance": ["x", "y"], "meaning": "a"})
+    with pytest.raises(g.ImpossibleError, match="Row 1: the model has no listener for utterance='y'"):
+        g.fit(never, trials)
+    assert g.fit(never, trials, lapse=0.1).log_likelihood == pytest.approx(2 * math.log(0.5))
+    with pytest.raises(g.InputError, match=r"holds 'w' at meaning='all' is negative.*starting values"):
+        g.fit(scalar(prior=[1, 1 - g.Free("w", 2)]), PEOPLE, **SPEAKER)
+
+
+def test_the_search_backs_off_from_where_a_table_would_be_negative():
+    weight = g.Free("w")
+    trials = pd.DataFrame({"utterance": "some", "meaning": ["some", "all"], "n": [970, 30]})
+    result = g.fit(scalar(prior=[weight, 1 - weight]), trials, depth=0, count="n")
+    assert result["w"] == pytest.approx(0.97)
+
+
+def test_several_tasks_share_their_parameters():
+    model = scalar(alpha=g.Free("alpha"), prior=g.FreeTable("prior"))
+    heard = pd.DataFrame({"utterance": "some", "meaning": ["some", "all"], "n": [10, 30]})
+    result = g.fit(model, [g.Trials(PEOPLE, **SPEAKER), g.Trials(heard, depth=0, count="n")])
+    assert result["prior[all]"] == pytest.approx(3, rel=1e-5)
+    assert result["alpha"] == pytest.approx(math.log(4) / math.log(4 / 3), rel=1e-5)
+    assert result.score([PEOPLE, heard]).sum() == pytest.approx(result.log_likelihood)
+
+
+def test_a_network_learns_a_table_and_its_seed_repeats():
+    model = g.Model(["a", "b", "c"], ["x", "y"], g.Network("f", hidden=4, decay=0.01))
+    trials = pd.DataFrame(
+        {"utterance": list("xxxyyy"), "meaning": list("abcabc"), "n": [70, 20, 10, 10, 30, 60]}
+    )
+    first, again = (g.fit(model, trials, depth=0, count="n", starts=1, seed=3) for _ in range(2))
+    assert first.model.listener(depth=0).to_numpy().ravel() == pytest.approx(trials["n"] / 100, abs=0.01)
+    assert first.log_likelihood == again.log_likelihood == pytest.approx(first.score(trials).sum())
+
+
+def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
+    monkeypatch.delitem(sys.modules, "gricean.fitting.experiment", raising=False)
+    monkeypatch.setitem(sys.modules, "jax", None)
+    with pytest.raises(g.GriceanError, match=r"pip install .*\[fit\]"):
+        g.fit(MODEL, PEOPLE, **SPEAKER)
+
+
+@pytest.mark.slow
+def test_the_posterior_is_the_one_that_a_grid_gives(result):
+    import arviz
+    from numpyro import distributions
+
+    drawn = result.posterior({"alpha": distributions.Normal(0, 1)}, draws=1500, chains=2, pointwise=True)
+    grid = np.linspace(0, 6, 2000)
+    weights = stats.norm.pdf(grid) * stats.binom.pmf(80, 100, 1 / (1 + 2**-grid))
+    mean = np.average(grid, weights=weights)
+    spread = np.average((grid - mean) ** 2, weights=weights) ** 0.5
+    summary = arviz.summary(drawn).loc["alpha"]
+    assert (float(summary["mean"]), float(summary["sd"])) == pytest.approx((mean, spread), abs=0.03)
+    assert drawn.log_likelihood["trials"].shape == (2, 1500, 6)
+    with pytest.raises(g.InputError, match="Did you mean 'alpha'"):
+        result.posterior({"alfa": distributions.Normal()})
