@@ -207,7 +207,9 @@ def test_help_and_version_load_nothing_heavy(gricean):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9), (None, 1)])
+@pytest.mark.parametrize(
+    ("stop", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9), (None, 1)]
+)
 def test_a_stopped_run_goes_on_and_gives_the_same_output(
     gricean, tiny_entailment_model, monkeypatch, stop, status
 ):

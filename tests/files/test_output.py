@@ -68,3 +68,9 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 def test_a_bad_path_is_bad_input(tmp_path, name):
     with pytest.raises(InputError, match="Cannot write"), replacing(tmp_path / name):
         pass
+
+
+def test_a_descriptor_is_added_to_and_its_file_is_not_replaced(good):
+    with good.open("a") as log, replacing(f"/dev/fd/{log.fileno()}") as file:
+        file.write(" and new")
+    assert good.read_text() == "old and new"

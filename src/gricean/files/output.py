@@ -21,8 +21,9 @@ def replacing(path: Source, *, inputs: Iterable[Source] = (), encoding: str = "u
     target = Path(path).expanduser()
     if target.is_file() and any(_is_same(target, source) for source in inputs):
         raise InputError(f"{path} is also an input. Write the output to another file.")
-    if target.exists() and not target.is_file():  # a device or a pipe cannot be replaced
-        with _create(target, "w", encoding, path) as file:
+    is_descriptor = target.absolute().parent in (Path("/dev"), Path("/dev/fd"))  # such as /dev/stdout
+    if is_descriptor or (target.exists() and not target.is_file()):  # a device or pipe cannot be replaced
+        with _create(target, "a", encoding, path) as file:
             yield file
         return
     if target.exists() and not os.access(target, os.W_OK):

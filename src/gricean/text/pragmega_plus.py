@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 
 from gricean.core.errors import InputError
+from gricean.files.headers import Names
 from gricean.files.source import Row
 
-COLUMNS = ("label", "id", "complete_scenario", "utterance_intro", "options", "option_type", "is_correct")
+STORY = "complete_scenario"
+_COLUMNS = Names(["label", "id", STORY, "utterance_intro", "options", "option_type", "is_correct"])
 
 _QUESTION = re.compile(r"What (?:did|does) ([^?]{1,200}) want to convey\?")
 _QUOTED = re.compile(r'["“]([^"“”]*)["”]')
@@ -22,15 +24,16 @@ _STRATEGIES = {"literal": "literal", "non-literal": "irony"}
 
 def scenario_key(row: Row) -> tuple[str, str] | None:
     """What the rows of one scenario share, if the row is in this layout."""
-    if "utterance" in row or not {"complete_scenario", "options"} <= row.keys():
+    if "utterance" in row or STORY not in row:
         return None
-    return str(row.get("id")), str(row["complete_scenario"])
+    return str(row.get("id")), str(row[STORY])
 
 
-def merged(options: Sequence[Row]) -> Row:
+def merged(rows: Sequence[Row]) -> Row:
     """The fields of the scenario that these rows describe. Its utterance is the story's last quotation."""
+    options = [dict(zip(_COLUMNS.match(list(row)), row.values(), strict=True)) for row in rows]
     first = options[0]
-    story = str(first["complete_scenario"])
+    story = str(first[STORY])
     question = _QUESTION.search(story)
     story = story[: question.start()] if question else story
     quotations = list(_QUOTED.finditer(story))
@@ -56,9 +59,9 @@ def merged(options: Sequence[Row]) -> Row:
         "speaker": question[1] if question else None,
         "utterance": said[1],
         "after": story[said.end() :].lstrip(". ").strip(),
-        "meanings": [row["options"] for row in options],
+        "meanings": [row.get("options") for row in options],
         "meaning_types": [_type(row) for row in options],
-        "intended": correct[0]["options"],
+        "intended": correct[0].get("options"),
         "strategy": _STRATEGIES.get(_type(correct[0])),
     }
 

@@ -44,7 +44,7 @@ class ScenarioFile:
     source: Source
     columns: Mapping[str, str] = field(default_factory=dict)
     sentences: bool = False
-    require: Callable[[Scenario], None] | None = None
+    require: Callable[[Scenario], None] = lambda _: None
     on_error: OnError | None = None
 
     def __post_init__(self) -> None:
@@ -94,23 +94,20 @@ class ScenarioFile:
                 absent -= row.keys()
                 names = row
             try:
-                scenarios = scenarios_of(row, str(number + 1), self.columns, self.sentences)
-                for scenario, _ in scenarios if self.require else ():
-                    self.require(scenario)  # type: ignore[misc]
+                for scenario, part in scenarios_of(row, str(number + 1), self.columns, self.sentences):
+                    self.require(scenario)
+                    found = True
+                    yield Entry(scenario, part, self.source, line, self.columns)
+                number += 1
             except InputError as error:
                 skip(RowError(self.source, line, str(error)))
-                continue
-            number, found = number + 1, True
-            yield from (
-                Entry(scenario, part, self.source, line, self.columns) for scenario, part in scenarios
-            )
         if absent and names:
             raise InputError(f"{source_name(self.source)}: {unknown('column', min(absent), names)}")
         if not found:
             raise _NoScenariosError(f"There are no scenarios in {source_name(self.source)}.")
 
     def _rows(self, on_error: OnError) -> Iterator[tuple[int, Row]]:
-        expected = [*FIELDS, *pragmega_plus.COLUMNS, *filter(None, self.columns.values())]
+        expected = [*FIELDS, pragmega_plus.STORY, *filter(None, self.columns.values())]
         rows = read_rows(self.source, expected=expected, on_error=on_error, headerless=self._prose())
         if "utterance" in self.columns:
             yield from rows
@@ -148,7 +145,7 @@ class ScenarioFile:
 
 def scenarios_of(
     row: Row, number: str, columns: Mapping[str, str], sentences: bool
-) -> list[tuple[Scenario, Row]]:
+) -> Iterator[tuple[Scenario, Row]]:
     """A row's scenario, or one for each of its sentences, with the row as the output should repeat it."""
     text_column = columns.get("utterance", "utterance")
     if text_column not in row:
@@ -162,20 +159,19 @@ def scenarios_of(
         fields["id"] = number
     text = fields.get("utterance")
     if not sentences or not isinstance(text, str) or is_blank(text):
-        return [(Scenario.of(fields), row)]
+        yield Scenario.of(fields), row
+        return
 
     from gricean.text.sentences import in_context
 
     frame = Scenario.of(fields | {"utterance": "…"})  # its candidates and labels are about the whole text
-    scenarios = []
     for place, (before, sentence, after) in enumerate(in_context(text), start=1):
         story = {"context": f"{frame.context} {before}", "after": f"{after} {frame.after}"}
-        identifier = f"{frame.id}.{place}" if frame.id else str(place)
+        identifier = f"{frame.id}.{place}"
         scenario = Scenario.of(
             {"id": identifier, "speaker": fields.get("speaker"), "utterance": sentence} | story
         )
-        scenarios.append((scenario, row | {text_column: sentence}))
-    return scenarios
+        yield scenario, row | {text_column: sentence}
 
 
 class _NoScenariosError(InputError):

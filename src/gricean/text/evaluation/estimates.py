@@ -1,7 +1,7 @@
 """Means and calibration error, with intervals from a bootstrap over pairs."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +32,7 @@ def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int
     """
     _, family = np.unique(family, return_inverse=True)
     size = int(family.max()) + 1
-    columns: list[Values] = []
+    columns: list[NDArray[Any]] = []
     spans = {}
     for name, values in measures.items():
         known = ~np.isnan(values)

@@ -63,7 +63,7 @@ class Tally:
             name: np.pad(column, (0, len(family) - len(column)), constant_values=np.nan)
             for name, column in sorted(self._measures[run].items())
         }
-        scored = ~np.isnan(list(measures.values())).all(axis=0)
+        scored = np.logical_or.reduce([~np.isnan(values) for values in measures.values()])
         # People have no confidence, and their shares do not say whether one person was right both times.
         pairs = whole_pair(measures["accuracy"], family) if "confidence" in measures else None
 
