@@ -103,7 +103,7 @@ def timed(work):
 
 
 def peak_gigabytes():
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def largest_difference(first, second):
@@ -136,8 +136,8 @@ def main():
     options = parser.parse_args()
 
     model = LocalModel(options.model, precision=options.precision)
-    model.model(torch.zeros((1, 1), dtype=torch.long, device=model.device))  # reads every weight
-    loaded = peak_gigabytes()
+    model.chat.texts([""])  # imports transformers, which belongs to neither the model nor the scorer
+    loaded = peak_gigabytes() + model.model.get_memory_footprint() / 1e9
     sampling, questions = timed(lambda: all_questions(model, options.alternatives))
     tree, answers = timed(lambda: dict(model.choose(questions)))
     extra = peak_gigabytes() - loaded
@@ -152,7 +152,7 @@ def main():
     print(f"tokens               {sum(map(len, prompts)):,}, in the tree {len(PrefixTree(prompts)):,}")
     print(f"sampling             {sampling:.1f} s, up to {UTTERANCE_TOKENS} tokens each")
     print(f"scoring              tree {tree:.1f} s, padded batches {plain:.0f} s: {plain / tree:.1f}x")
-    print(f"memory beyond model  {extra:.2f} GB")
+    print(f"memory beyond model  {extra:.2f} GB at the peak, loading included")
 
     if not options.no_command:
         methods = ["--method", "rsa", "--method", "rsa2", "--alternatives", str(options.alternatives)]
