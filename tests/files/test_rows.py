@@ -229,3 +229,9 @@ def test_a_file_is_never_held_whole(tmp_path, monkeypatch, writer):
     tracemalloc.stop()
     assert count == 1500
     assert peak < path.stat().st_size / 3
+
+
+def test_numbers_that_json_cannot_write_back_are_not_made(read):
+    assert values(read('{"gap": NaN, "huge": 1e999, "half": 0.5}')) == [
+        {"gap": None, "huge": "1e999", "half": 0.5}
+    ]

@@ -8,7 +8,6 @@ from typing import Annotated, Literal, NamedTuple, TextIO
 
 import typer
 
-from gricean.core.display import printable
 from gricean.core.errors import InputError
 
 OUTPUT = "Output"
@@ -80,4 +79,6 @@ def destination(
 
 def complain(kind: str, message: object) -> None:
     """Print an error or a warning, as text whatever it quotes."""
+    from gricean.core.display import printable
+
     print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

@@ -1,6 +1,7 @@
 """Rows as JSON objects: one a line, or in an array."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,11 @@ from gricean.files.headers import Names
 from gricean.files.source import MAX_LINE, Row, RowError, Source
 
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
-_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)  # NaN is how pandas writes a gap
+_DECODER = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,  # NaN is how Python writes a gap
+    parse_float=lambda text: text if math.isinf(number := float(text)) else number,
+)
 
 
 def json_lines(lines: Iterator[str], names: Names, source: Source) -> Iterator[tuple[int, Row] | RowError]:

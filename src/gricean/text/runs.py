@@ -18,7 +18,7 @@ Answered = tuple[Entry, Sequence[Reading]]
 
 def check_readable(scenario: Scenario, settings: Settings) -> None:
     """Refuse, before any model loads, a scenario that the method cannot read."""
-    if not scenario.meanings and settings.method != "grounded" and not settings.strategy_only:
+    if not scenario.meanings and settings.method not in ("grounded", "entailment"):
         raise InputError(
             f"meanings: the method {settings.method!r} chooses among candidates, and none is given."
         )
