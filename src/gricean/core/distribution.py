@@ -14,7 +14,7 @@ from gricean.core.arrays import Array, concrete, is_numpy, namespace
 from gricean.core.cells import classify
 from gricean.core.errors import ImpossibleError, InputError, LabelError
 from gricean.core.logspace import contract, exp, log, normalise
-from gricean.core.table import Axes, Axis, Table, apply, describe, named, union, without
+from gricean.core.table import Axes, Axis, Table, apply, describe, multiply, named, union, without
 from gricean.core.tabulate import Slot, tabulate
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ class Distribution(Mapping[Any, Any]):
     conditions: Mapping[Axis, int]
     is_open = False
     """Whether a program found the labels. Any other label then has probability 0, and is no mistake."""
+    _product: Sequence[Table] = ()
 
     def __init__(self, weights: Mapping[Any, Any], name: str = "value") -> None:
         axis = Axis.declare(name, list(weights))
@@ -61,13 +62,13 @@ class Distribution(Mapping[Any, Any]):
         return self
 
     @classmethod
-    def from_table(
-        cls, table: Table, over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
+    def from_product(
+        cls, tables: Sequence[Table], over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
     ) -> Self:
-        """A table of NumPy probabilities that are normalised already."""
+        """The product of two or more NumPy tables of plain weights, which is normalised already."""
         self = cls.__new__(cls)
         self.over, self.rows, self.agent, self.conditions = over, rows, agent, conditions
-        self.array = table.spread(rows + over).values
+        self._product = tables
         return self
 
     @classmethod
@@ -109,6 +110,8 @@ class Distribution(Mapping[Any, Any]):
     @cached_property
     def array(self) -> Array:
         """Probabilities over `rows` then `over`, in the model's own array type, gradients included."""
+        if self._product:
+            return self.to_numpy()
         logs = Table(self.rows + self.over, self.logs)
         if not self.rows:
             return exp(logs).values
@@ -182,6 +185,8 @@ class Distribution(Mapping[Any, Any]):
 
     def to_numpy(self) -> np.ndarray:
         """A new array with a dimension for each variable of `rows`, then of `over`."""
+        if self._product:
+            return multiply(self._product, self.rows + self.over)
         if (values := concrete(self.array)) is None:
             raise InputError("These values are being traced. Use .array, which carries gradients.")
         return values.copy()

@@ -133,8 +133,8 @@ class Model:
         if depth == 0:
             heard = {axis: position for axis, position in at.items() if axis is game.utterance}
             agent = recursion.literal_listener(game.select(heard))
-        elif not without(at, game.contexts) and self._in_numpy and (table := scaling.listener(game, depth)):
-            return Distribution.from_table(table, over, rows, name, at)
+        elif not without(at, game.contexts) and self._in_numpy and (tables := scaling.listener(game, depth)):
+            return Distribution.from_product(tables, over, rows, name, at)
         else:
             agent = recursion.pragmatic_listener(game, self._speaker(game, depth, at))
         return Distribution.from_factors(agent.factors((*rows, *at), at), over, rows, name, at)

@@ -55,33 +55,32 @@ def speaker(game: Game, depth: int) -> Scaled | None:
     return Scaled(kernel.table, row, column)
 
 
-def listener(game: Game, depth: int) -> Table | None:
-    """L(depth) as probabilities, in the kernel's own memory, for a game with no axes but u and m."""
+def listener(game: Game, depth: int) -> list[Table] | None:
+    """Tables whose product is L(depth), in probabilities, for a game with no axes but u and m."""
     if game.latents or any(axis in game.contexts for table in game.tables() for axis in table.axes):
         return None
     if (scaled := speaker(game, depth)) is None:
         return None
-    kernel = scaled.kernel
     weights = normalise(add(scaled.column, log_prior(game.prior[0])), game.meanings)
     if not _is_safe(weights):
         return None
-    evidence = dot(kernel, exp(weights), game.meanings)
+    weights = exp(weights)
+    evidence = dot(scaled.kernel, weights, game.meanings)
     inverse = apply(lambda _, z, row: 1 / np.where((z > 0) & (row > -inf), z, np.nan), evidence, scaled.row)
-    for factor in (exp(weights), inverse):
-        np.multiply(kernel.values, factor.along(kernel.axes), out=kernel.values)
-    return kernel
+    return [game.semantics if game.semantics.values.dtype == bool else scaled.kernel, weights, inverse]
 
 
 class _Kernel:
-    """F to a growing power, raised in place."""
+    """F to a growing power: one copy, raised in place."""
 
     def __init__(self, semantics: Table) -> None:
-        self.table = Table(semantics.axes, semantics.values.astype(float))
+        self._given = semantics.values
+        self.table = Table(semantics.axes, np.asarray(semantics.values, dtype=float))
         self._zeros, self._extent = None, 0.0
         if semantics.values.dtype != bool:
             values = self.table.values
             if (lowest := values.min()) == 0:
-                self._zeros = values == 0
+                self._zeros = (values == 0).astype(float)
                 lowest = (values + self._zeros).min()
             self._extent = float(np.abs(np.log([lowest, max(values.max(), 1.0)])).max())
 
@@ -95,11 +94,13 @@ class _Kernel:
         if unchanged or not self.safe:
             return
         values = self.table.values
-        if self._zeros is not None:  # zeros must stay zeros when α is 0, and NumPy's power is slow on them
-            values += self._zeros
-        np.power(values, alpha, out=values)
-        if self._zeros is not None:
-            values -= self._zeros
+        raised = np.empty_like(values) if values is self._given else values
+        if self._zeros is None:
+            np.power(values, alpha, out=raised)
+        else:  # 0 to the power 0 must stay 0, and NumPy's power is five times slower on zeros
+            np.power(np.add(values, self._zeros, out=raised), alpha, out=raised)
+            raised -= self._zeros
+        self.table = Table(self.table.axes, raised)
 
 
 def _is_plain(game: Game) -> bool:

@@ -1,7 +1,7 @@
 """Arrays with named axes. A table has only the axes that it depends on, and broadcasts over the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -28,7 +28,7 @@ class Axis:
         """An axis from a user's labels, which must be ordered, hashable and distinct."""
         if isinstance(labels, str | Set) or not isinstance(labels, Iterable):
             raise InputError(f"Give the values of {name} as a list, not as {type(labels).__name__}.")
-        if hasattr(labels, "__len__") and len(labels) > MOST_LABELS:
+        if isinstance(labels, Sized) and len(labels) > MOST_LABELS:
             raise InputError(f"There are {len(labels):,} values of {name}; the limit is {MOST_LABELS:,}.")
         axis = cls(name, tuple(labels.tolist() if hasattr(labels, "tolist") else labels))
         if not axis.labels:
@@ -154,6 +154,15 @@ def stack(axis: Axis, tables: Sequence[Table]) -> Table:
     shape_of((axis, *axes))
     xp, arrays = together([table.spread(axes).values for table in tables])
     return Table((axis, *axes), xp.stack(arrays))
+
+
+def multiply(tables: Sequence[Table], axes: Axes) -> np.ndarray:
+    """The product of two or more NumPy tables, in one new array over `axes`."""
+    first, second, *others = (table.along(axes) for table in tables)
+    product = np.multiply(first, second, out=np.empty(shape_of(axes)))
+    for values in others:
+        product *= values
+    return np.asarray(product)
 
 
 def dot(left: Table, right: Table, over: Axes) -> Table:
