@@ -42,7 +42,8 @@ class EntailmentModel:
     @property
     def identity(self) -> str:
         """Everything besides the pair that affects its scores."""
-        return f"{self.checkpoint.identity} {self.adapter and self.adapter.digest} {self.device.type} {self.dtype}"
+        adapter = self.adapter and self.adapter.digest
+        return f"{self.checkpoint.identity} {adapter} {self.device.type} {self.dtype}"
 
     def load(self) -> Any:
         """A new copy of the model as it was published."""

@@ -26,7 +26,7 @@ MANNERS = {
 
 
 class EntailmentListener:
-    """P(m|c,u) ∝ P(the story and the remark entail m). Without candidates, it is asked about each strategy."""
+    """P(m|c,u) ∝ P(the story and the remark entail m). Without candidates, it rates each strategy."""
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self._strategy_only = settings.strategy_only

@@ -58,7 +58,7 @@ class Learned:
 
 
 class Untrained:
-    """Any entailment model as it comes: words entail their literal meaning, and contradict their ironic one."""
+    """Any entailment model as it comes: words entail the literal meaning and contradict the ironic one."""
 
     strategies: tuple[str, ...] = ("literal", "irony")
 

@@ -37,12 +37,12 @@ def grouped(scenarios: Sequence[Scenario]) -> list[list[Scenario]]:
 
 def epoch(scenarios: Sequence[Scenario], chance: random.Random) -> Iterator[Lesson]:
     """Every scenario once, with the pairs in a random order."""
-    told = [scenario for scenario in scenarios if story_of(scenario)]
+    told = [scenario for scenario in scenarios if scenario.speaker in story_of(scenario)]
     groups = grouped(scenarios)
     for group in chance.sample(groups, len(groups)):
         for scenario in group:
             twins = [other for other in group if other.utterance == scenario.utterance]
-            strangers = [other for other in chance.choices(told, k=6) if other not in group] if told else []
+            strangers = [other for other in chance.choices(told, k=7) if other not in group] if told else []
             yield _varied(scenario, twins, strangers, chance)
 
 
@@ -56,11 +56,11 @@ def _varied(
     if story and others:
         draw = chance.random()
         if draw < 0.1:  # the telling fact lies anywhere in a long story
-            story = _padded(story, others, chance)
-        elif draw < 0.2 and scenario.strategy == "literal" and _plain_without_a_story(twins):
-            story = ""
-        elif draw < 0.45:
-            foreign = _padded(others[0], others[1:], chance) if draw < 0.28 else others[0]
+            story = _padded(story, others[3:], chance)
+        elif draw < 0.3 and scenario.strategy == "literal" and _plain_without_a_story(twins):
+            return Lesson(scenario.model_copy(update={"context": chance.choice(["", others[0]]), "after": ""}))
+        if chance.random() < 0.5:
+            foreign = _padded(others[0], others[1:3], chance) if draw < 0.1 else others[0]
     if chance.random() < 0.15:
         changes["speaker"] = "Someone"
     if chance.random() < 0.05:

@@ -104,6 +104,6 @@ def _check_lengths(model: EntailmentModel, scenarios: Sequence[Scenario]) -> Non
         pairs = [(story, remark), *((text, m) for text in (story, remark) for m in scenario.meanings)]
         if (length := max(len(inputs["input_ids"]) for inputs in model.encode(pairs))) > model.window:
             raise InputError(
-                f"The scenario {scenario.id or scenario.utterance[:60]!r} needs {length:,} tokens, and the limit "
-                f"in training is {model.window}. Keep the part of its story that matters."
+                f"The scenario {scenario.id or scenario.utterance[:60]!r} needs {length:,} tokens, and "
+                f"the limit in training is {model.window}. Keep the part of its story that matters."
             )

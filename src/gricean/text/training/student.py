@@ -145,7 +145,7 @@ class Answers:
         relevance = (foreign * (nn.functional.softplus(-own) + nn.functional.softplus(other))).sum()
         strategy = _surprise(weights.log_softmax(1), self.right.any(1))
         expected = _surprise((prior + absent).log_softmax(1), self.right.any(2))
-        return self.surprise() + 0.5 * strategy + 0.3 * (expected + readings + relevance)
+        return self.surprise() + 0.5 * (strategy + relevance) + 0.3 * (expected + readings)
 
     def _tables(self) -> tuple[Tensor, Tensor, Tensor]:
         count, learned = self.offered.shape[1], Learned()
