@@ -1,0 +1,44 @@
+# Every target sets up what it needs in $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --no-compile
+
+.PHONY: demo test test-slow lint benchmark weights
+
+demo: $(VENV)/text
+	$(BIN)/gricean interpret examples/stories.jsonl
+
+test: $(VENV)/test
+	$(BIN)/pytest --quiet
+
+test-slow: $(VENV)/dev
+	$(BIN)/pytest --quiet -m slow -rs
+
+lint: $(VENV)/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/dev
+	$(BIN)/python benchmarks/everything.py
+
+weights: $(VENV)/text
+	$(BIN)/python training/figqa.py > $(VENV)/figqa-train.jsonl
+	$(BIN)/gricean train training/train/*.jsonl $(VENV)/figqa-train.jsonl --from-scratch \
+		$(addprefix --dev ,$(wildcard training/dev/*.jsonl)) -o src/gricean/text/listeners/grounded.safetensors
+
+$(VENV)/text: pyproject.toml
+	@echo "Installing gricean into $(VENV). This takes a minute or two, once."
+	$(PYTHON) -m venv $(VENV)
+	$(INSTALL) torch==2.13.0 --editable ".[text]"
+	@touch $@
+
+$(VENV)/test: $(VENV)/text
+	$(INSTALL) --editable ".[text,fit,test]"
+	@touch $@
+
+$(VENV)/dev: $(VENV)/test
+	$(INSTALL) --editable ".[text,fit,test,dev]"
+	@touch $@
