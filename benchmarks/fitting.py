@@ -2,7 +2,7 @@
 
     python benchmarks/fitting.py
 
-A first fit compiles its model. A second, to other data of the same design, does not.
+A first fit compiles its model. A second one does not.
 """
 
 import subprocess
@@ -43,8 +43,8 @@ def experiment(side, trials, people=1):
 
 def report(title, side, trials, people=1, **options):
     free = model(side, g.Free("alpha"), g.Free("decay", low=0))
-    data = [experiment(side, trials, people) for _ in range(2)]
-    first, second = (seconds(lambda x=x: g.fit(free, x, agent="speaker", **options)) for x in data)
+    data = experiment(side, trials, people)
+    first, second = (seconds(lambda: g.fit(free, data, agent="speaker", **options)) for _ in range(2))
     print(f"{title}: first {first:.2f} s, second {second:.2f} s")
 
 

@@ -166,6 +166,19 @@ def test_several_tasks_share_their_parameters():
     assert result.score([PEOPLE, heard]).sum() == pytest.approx(result.log_likelihood)
 
 
+@pytest.mark.parametrize("scale", [{"slider": (1, 5)}, {"likert": range(1, 6)}])
+def test_cells_hold_the_mean_rating_that_the_model_expects(scale):
+    felt = np.random.default_rng(0).normal(np.repeat([0.0, 2 / 3], 4000), 0.3)
+    ratings = 1 + 4 * felt.clip(0, 1)
+    trials = pd.DataFrame({"meaning": np.repeat(["some", "all"], 4000), "utterance": "all"})
+    trials["r"] = ratings if "slider" in scale else ratings.round()
+    cells = g.fit(scalar(), trials, agent="speaker", rating="r", starts=1, **scale).cells
+    assert cells["people"].to_numpy() == pytest.approx(
+        (trials["r"].to_numpy().reshape(2, -1).mean(1) - 1) / 4
+    )
+    assert cells["model"].to_numpy() == pytest.approx(cells["people"], abs=0.01)
+
+
 def test_a_network_learns_a_table_and_its_seed_repeats():
     model = g.Model(["a", "b", "c"], ["x", "y"], g.Network("f", hidden=4, decay=0.01))
     trials = pd.DataFrame(

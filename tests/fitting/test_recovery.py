@@ -71,3 +71,5 @@ def test_two_parameters_may_vary_and_a_participants_other_trials_help_to_predict
         assert varied[name] == pytest.approx(truth, abs=3 * varied.parameters.loc[name, "error"])
     table = g.compare({"varied": varied, "alike": g.fit(simulations["FREE"], trials, **layout)}, by="block")
     assert table.loc["alike", "behind"] > 50
+    held_out = varied.cross_validate(by="participant", folds=3).log_likelihood
+    assert varied.log_likelihood - 15 < held_out < varied.log_likelihood

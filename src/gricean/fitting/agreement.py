@@ -9,36 +9,35 @@ from gricean.fitting.observations import Observations
 
 
 def agreement(experiment: Experiment, evaluation: Evaluation) -> pd.DataFrame:
-    pairs = zip(experiment.tables, evaluation.means, strict=True)
-    return pd.concat(
-        [_cells(table, means, experiment.model.game) for table, means in pairs], ignore_index=True
-    )
+    parts = zip(experiment.tables, experiment.conditions, evaluation.means, strict=True)
+    return pd.concat([_cells(experiment.model.game, *part) for part in parts], ignore_index=True)
 
 
-def _cells(table: Observations, means: np.ndarray, game: Game) -> pd.DataFrame:
+def _cells(game: Game, table: Observations, condition: np.ndarray, means: np.ndarray) -> pd.DataFrame:
     """A choice counts as a rating of 1 for the option chosen, and of 0 for each other one on offer."""
     cells, examples, cell = np.unique(table.cell, return_index=True, return_inverse=True)
-    chosen = np.arange(table.task.options) == table.option[:, None]
-    asked = chosen if table.layout.rating else (table.task.offered(game) > -np.inf)[table.cell]
-    weights, responses = asked * table.count[:, None], chosen * table.rating[:, None]
+    owner = np.zeros(len(means), int)  # conditions share a cell if they differ only in weights on strategies
+    owner[condition] = cell
 
-    def total(values: np.ndarray) -> np.ndarray:
-        sums = np.zeros((len(cells), table.task.options))
-        np.add.at(sums, cell, weights * values)
-        return sums.ravel()
+    def tally(values: np.ndarray | float) -> np.ndarray:
+        places = condition * table.task.options + table.option
+        return np.bincount(places, table.count * values, means.size).reshape(means.shape)
 
-    sums = pd.DataFrame(
-        {
-            "task": table.task.title,
-            "given": np.repeat([table.situation(row) for row in examples], table.task.options),
-            "response": table.options.tolist() * len(cells),
-            "count": total(np.ones(1)),
-            "people": total(responses),
-            "error": total(responses**2),
-            "model": total(means),
-        }
-    )
-    result = sums[sums["count"] > 0].copy()
-    result[["people", "error", "model"]] = result[["people", "error", "model"]].div(result["count"], axis=0)
-    result["error"] = np.sqrt((result["error"] - result["people"] ** 2).clip(lower=0) / result["count"])
-    return result
+    def total(by_condition: np.ndarray) -> np.ndarray:
+        return np.ravel(pd.DataFrame(by_condition).groupby(owner).sum())
+
+    asked = tally(1)
+    if not table.layout.rating:
+        asked = asked.sum(axis=1, keepdims=True) * (table.task.offered(game)[cells[owner]] > -np.inf)
+    count = np.where(total(asked) > 0, total(asked), np.nan)
+    people, squares = total(tally(table.rating)) / count, total(tally(table.rating**2)) / count
+    columns = {
+        "task": table.task.title,
+        "given": np.repeat([table.situation(row) for row in examples], table.task.options),
+        "response": table.options.tolist() * len(cells),
+        "count": count,
+        "people": people,
+        "error": np.sqrt((squares - people**2).clip(0) / count),
+        "model": total(asked * means) / count,
+    }
+    return pd.DataFrame(columns).dropna(subset="count")

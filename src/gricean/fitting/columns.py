@@ -65,7 +65,7 @@ class Columns:
     def positions(self, name: str, labels: Sequence[Any], kind: str) -> np.ndarray:
         """Each row's position among the labels."""
         codes, members = self._members(name, Labels(labels, kind), lambda value: [value])
-        return np.array(members, int).ravel()[codes]
+        return np.take(members, codes)
 
     def subsets(
         self, name: str, labels: Sequence[Any], kind: str

@@ -27,11 +27,11 @@ class Evaluation:
     logs: np.ndarray
     """Each row's log-likelihood, times its count."""
     probabilities: list[np.ndarray]
-    """For each table, rows × options, averaged over the population."""
+    """For each table, conditions × options, averaged over the population. NaN for an impossible one."""
     means: list[np.ndarray]
     """The same for the expected response, from 0 to 1."""
     beliefs: np.ndarray
-    """Participants × nodes: where each participant is likely to lie."""
+    """Participants × nodes: where each participant is likely to lie, given their trials."""
 
 
 class Experiment:
@@ -50,6 +50,8 @@ class Experiment:
         self._batches = [batch for batch, _ in merged]
         self.merged = [rows for _, rows in merged]
         """For each table, each row's position among its distinct responses."""
+        self.conditions = [batch.condition[rows] for batch, rows in merged]
+        """And among its distinct conditions."""
         if not self._use(Grid(len(varying))):
             raise InputError("This experiment is too large for so many varying parameters. Let fewer vary.")
         self.parameters = self.likelihood.parameters
@@ -90,9 +92,10 @@ class Experiment:
         parts = [x.set_axis(table.columns.frame.index) for x, table in zip(parts, self.tables, strict=True)]
         return pd.concat(parts, keys=range(len(parts))) if parts[1:] else parts[0]
 
-    def predictions(self, probabilities: Sequence[np.ndarray]) -> pd.DataFrame:
-        pairs = zip(probabilities, self.tables, strict=True)
-        return self.labelled([pd.DataFrame(values, columns=table.options) for values, table in pairs])
+    def predictions(self, at: Evaluation) -> pd.DataFrame:
+        """For each row, the probability of each response."""
+        parts = zip(at.probabilities, self.conditions, self.tables, strict=True)
+        return self.labelled([pd.DataFrame(p[rows], columns=table.options) for p, rows, table in parts])
 
     def batches(self, included: np.ndarray | bool = True) -> list[Batch]:
         """The data, counting only the `included` rows. Their shapes never change, so nothing recompiles."""
@@ -110,26 +113,28 @@ class Experiment:
 
         return objective
 
-    def evaluate(self, point: np.ndarray, seen: np.ndarray | bool = False) -> Evaluation:
-        """The predictions at a point. Varying parameters are inferred from each participant's `seen` rows."""
-        outcomes, joint = self.likelihood.at_nodes(point, self.batches(seen))
-        beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
-        weights = np.exp(self.likelihood.grid.log_weights)
+    def evaluate(self, point: np.ndarray) -> Evaluation:
+        """The predictions at a point, for a participant of whom nothing is known."""
+        outcomes, joint = self.likelihood.at_nodes(point, self.batches())
+        with np.errstate(invalid="ignore"):  # NaN for a participant who did the impossible
+            beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
+        log_weights = self.likelihood.grid.log_weights
+        weights = np.exp(log_weights)
         logs, probabilities, means = [], [], []
-        for outcome, batch, rows in zip(outcomes, self._batches, self.merged, strict=True):
-            logs.append(np.logaddexp.reduce(outcome.logs.T + beliefs[batch.person], axis=1)[rows])
+        for outcome, rows in zip(outcomes, self.merged, strict=True):
+            logs.append(np.logaddexp.reduce(outcome.logs.T + log_weights, axis=1)[rows])
             average = np.tensordot(weights, outcome.probabilities, 1)
             average[~average.any(axis=1)] = np.nan
-            probabilities.append(average[batch.condition[rows]])
-            means.append(np.tensordot(weights, outcome.means, 1)[batch.condition[rows]])
+            probabilities.append(average)
+            means.append(np.tensordot(weights, outcome.means, 1))
         return Evaluation(counted(np.concatenate(logs), self.count), probabilities, means, np.exp(beliefs))
 
     def check(self, point: np.ndarray) -> None:
         """Refuse a start from which no search could move, and say which row is to blame."""
         self.parameters.check(point, "at the starting values")
         at = self.evaluate(point)
-        for table, logs, predicted in zip(self.tables, self.split(at.logs), at.probabilities, strict=True):
-            table.check(logs, np.isnan(predicted[:, 0]))
+        for n, logs in enumerate(self.split(at.logs)):
+            self.tables[n].check(logs, np.isnan(at.probabilities[n][self.conditions[n], 0]))
         if not -inf < self.objective()(point)[0] < inf:
             raise InputError("The likelihood is undefined at the starting values. Check each Free's start=.")
 

@@ -80,7 +80,7 @@ class FittedModel:
         `data` is laid out as the fitted trials were (a list, if they were several), but needs no responses.
         """
         experiment = self._experiment_on(data, answers=False)
-        return experiment.predictions(experiment.evaluate(self._record.point).probabilities)
+        return experiment.predictions(experiment.evaluate(self._record.point))
 
     def score(self, data: Any) -> pd.Series:
         """Each trial's log-likelihood, as from a new participant."""

@@ -143,7 +143,7 @@ class Observations:
             rest = 1 - weights.sum(axis=1, keepdims=True)
             self.columns.refuse(rest[:, 0] < -1e-9, "the weights of the strategies sum to more than 1.")
             weights[:, others] = rest.clip(0) / len(others)
-        self.columns.refuse(~weights.any(axis=1), "every strategy has a weight of 0.")
+        self.columns.refuse(weights.sum(axis=1) == 0, "every strategy has a weight of 0.")
         return weights
 
 

@@ -1,6 +1,7 @@
 """The full posterior, by NumPyro's No-U-Turn sampler."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from math import inf, isfinite, log
 from typing import Any
 
@@ -44,7 +45,7 @@ def sample(
     pointwise: bool,
 ) -> tuple[Any, list[str]]:
     """ArviZ's container of the draws, and any reasons to distrust them."""
-    import arviz
+    arviz = import_module("arviz")  # slow, and its annotations differ between releases
 
     parameters = experiment.parameters
     if not parameters.size:

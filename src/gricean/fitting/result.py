@@ -33,7 +33,7 @@ class Fit(FittedModel):
         experiment.check(parameters.start(np.random.default_rng(search.seed)))
         while True:
             optimum = search.run(experiment.objective(), parameters)
-            self._point, self._beliefs = optimum.point, experiment.evaluate(optimum.point, seen=True).beliefs
+            self._point, self._beliefs = optimum.point, experiment.evaluate(optimum.point).beliefs
             resolved = experiment.likelihood.grid.resolves(self._beliefs)
             if resolved or not experiment.refine():
                 break

@@ -95,8 +95,8 @@ class Trials:
             raise InputError("slider, likert and noise describe ratings. Name their column with rating=.")
         if slider is not None and likert is not None:
             raise InputError("Give slider or likert, not both.")
-        self.data = data
-        self.layout = Layout(
+        self.data: Any = data
+        self.layout: Layout = Layout(
             agent=agent,
             depth=int(depth),
             given=tuple({**(given or {}), **columns}.items()),
@@ -108,7 +108,7 @@ class Trials:
             likert=None if likert is None else _levels(likert),
             noise=_setting(True if noise is None else noise, Free("noise", 0.25, low=0)),
             lapse=_setting(lapse, Free("lapse", 0.05, low=0, high=1)) if _is_on(lapse) else None,
-            power=None if power is False else _setting(power, Free("power", 1.0, low=0)),
+            power=None if power is False or power is None else _setting(power, Free("power", 1.0, low=0)),
             meanings=meanings,
             utterances=utterances,
             strategy_posterior=tuple((strategy_posterior or {}).items()),

@@ -18,7 +18,7 @@ class CrossValidation:
     groups: pd.Series
     """Each group's held-out log-likelihood."""
     predictions: pd.DataFrame
-    """For each trial, the held-out probability of each response."""
+    """For each trial, the held-out probability of each response, from a new participant."""
     folds: int
 
     @property
@@ -57,13 +57,19 @@ def cross_validate(
     """`train` is told which rows it may see, and returns a point."""
     group, labels = experiment.groups(by)
     fold = deal(len(labels), folds, seed)[group]
-    logs = np.zeros(len(fold))
-    predictions = [np.zeros((table.size, table.task.options)) for table in experiment.tables]
+    scores, chances = np.zeros(len(labels)), None
     for number in range(fold.max() + 1):
         held = fold == number
-        at = experiment.evaluate(train(~held), seen=~held)
-        logs[held] = at.logs[held]
-        for whole, part, rows in zip(predictions, at.probabilities, experiment.split(held), strict=True):
-            whole[rows] = part[rows]
-    scores = pd.Series(np.bincount(group, logs), labels, name="log_likelihood")
-    return CrossValidation(scores, experiment.predictions(predictions), int(fold.max()) + 1)
+        point = train(~held)
+        at = experiment.evaluate(point)
+        if experiment.varying:  # one person's trials are not independent: P(group and training) / P(training)
+            training = experiment.objective(~held)(point)[0]
+            for each in np.unique(group[held]):
+                scores[each] = training - experiment.objective(~held | (group == each))(point)[0]
+        else:
+            scores += np.bincount(group[held], at.logs[held], len(labels))
+        predictions = experiment.predictions(at)
+        chances = np.where(held[:, None], predictions, np.nan if chances is None else chances)
+    groups = pd.Series(scores, labels, name="log_likelihood")
+    predictions = pd.DataFrame(chances, predictions.index, predictions.columns)
+    return CrossValidation(groups, predictions, int(fold.max()) + 1)

@@ -44,7 +44,7 @@ def side_by_side(figure: Figure, panels: Mapping[str, pd.DataFrame], across: int
     for each model. A column `error` holds the standard errors of people's."""
     down = ceil(len(panels) / across)
     across = ceil(len(panels) / down)
-    figure.set_size_inches(max(2.3 * across, 3.5), 0.4 + 2.1 * down)
+    figure.set_size_inches(max(2.3 * across, 3.5), 0.6 + 2.2 * down)
     figure.set_layout_engine("constrained")
     grid = figure.subplots(down, across, sharey=True, squeeze=False)
     for ax, (title, table) in zip(grid.flat, panels.items(), strict=False):

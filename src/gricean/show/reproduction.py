@@ -20,7 +20,7 @@ CAPTIONS = {
 def reproduction_table(result: Reproduction) -> Table:
     """The table, without its notes."""
     rows = [_cells(record) for record in result.records()]
-    columns = list(dict.fromkeys(name for row in rows for name in row))
+    columns = max(map(list, rows), key=len)
     title = f"{TITLES[result.study]}: mean absolute difference from people (lower is better)"
     return Table(title, columns, [[row.get(name, "–") for name in columns] for row in rows], labels=2)
 

@@ -18,6 +18,7 @@ from gricean.studies.results import Reproduction, Row, grid
 
 PICTURES = tuple(range(1, 10))
 STATES = ("terrible", "bad", "ok", "good", "amazing")
+PLACE = {state: n - 2 for n, state in enumerate(STATES)}
 VALIDATION = (5, 9, 14, 18, 20, 26, 31, 45, 46, 50, 57, 59)
 TEST = (1, 4, 6, 7, 13, 32, 35, 37, 48, 51, 55, 56)
 COLUMNS: dict[str, Any] = {"context": "imageID", "response": "state", "participant": "workerID"}
@@ -47,7 +48,8 @@ def load(data: Source | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def prior_of(pictures: pd.DataFrame) -> np.ndarray:
     """Counts of each state for each picture, plus one."""
-    return np.nan_to_num(grid(pictures.groupby(["imageID", "state"]).size(), PICTURES, STATES)) + 1
+    counts = grid(pictures.groupby(["imageID", "state"]).size(), PICTURES, STATES)
+    return np.asarray(np.nan_to_num(counts) + 1)
 
 
 def affect(pictures: pd.DataFrame) -> Model:
@@ -63,16 +65,19 @@ def affect(pictures: pd.DataFrame) -> Model:
 
 def graded(prior: np.ndarray) -> Model:
     """Literal speech is near the truth, and irony near its mirror image. The listener infers which."""
-    place = {state: n - 2 for n, state in enumerate(STATES)}
-    literal, ironic = Free("literal precision", 1, low=0), Free("irony precision", 1, low=0)
+    floor, precision = Free("floor", 0.05, low=0, high=1), Free("precision", 1, low=0)
+
+    def near(target: int, state: str) -> Any:
+        return floor + (-precision * (target - PLACE[state]) ** 2).exp()
+
     return Model(
         meanings={"state": STATES},
         utterances=STATES,
         contexts=PICTURES,
         prior=prior ** Free("prior power", 1, low=0),
         strategies={
-            "literal": lambda utterance, state: (-literal * abs(place[utterance] - place[state])).exp(),
-            "irony": lambda utterance, state: (-ironic * abs(place[utterance] + place[state])).exp(),
+            "literal": lambda utterance, state: near(PLACE[utterance], state),
+            "irony": lambda utterance, state: near(-PLACE[utterance], state),
         },
         strategy_prior={"literal": 1, "irony": Free("irony", 1)},
     )
@@ -115,13 +120,11 @@ def reproduce(data: Source | None = None, *, seeds: int = 1, cross_validate: boo
         add(key, [run[key] for run in runs], folds.get(key))
 
     model, held_out = graded(prior), None
-    with warnings.catch_warnings():  # irony comes out as an exact mirror, which is no fault in a prediction
+    with warnings.catch_warnings():  # irony's weight comes out at 0, which is no fault in a prediction
         warnings.filterwarnings("ignore", "The best fit puts", FitWarning)
-        fitted = fit(model, trials[~tested], starts=1, **COLUMNS).model
+        fitted = fit(model, trials[~tested], **COLUMNS).model
         if cross_validate:
-            held_out = (
-                fit(model, trials, starts=1, **COLUMNS).cross_validate(folds=FOLDS).predictions.to_numpy()
-            )
+            held_out = fit(model, trials, **COLUMNS).cross_validate(folds=FOLDS).predictions.to_numpy()
     add(("rsa2-fitted", 1), [_heard(fitted, 1, trials)], held_out)
     result.notes.extend(NOTES)
     return result
