@@ -49,6 +49,11 @@ def test_every_point_lies_within_the_bounds_and_maps_back(bounds):
     np.testing.assert_allclose([parameters.unconstrain(np, 0, x) for x in values], coordinates, atol=1e-9)
 
 
+def test_a_table_may_mix_parameters_with_arrays_of_one_number():
+    model = g.Model([1, 2], [1], 1, prior=[np.array(1.0), g.Free("a")])
+    assert filled(model, a=3).listener(1)[2] == pytest.approx(0.75)
+
+
 def test_a_weight_is_positive_by_default_and_a_cost_is_not():
     model = g.Model([1, 2], [1, 2], 1, alpha=g.Free("alpha"), prior=[1, g.Free("w")], cost=[0, g.Free("c")])
     lows = {free.name: free.bounds[0] for free in Parameters(model.game).scalars}

@@ -25,7 +25,7 @@ class Parameters:
     """
 
     def __init__(self, game: Game, extras: Sequence[Cell] = ()) -> None:
-        self._game = game.map(lambda table: Table(table.axes, concrete(table.values)))
+        self._game = game.map(_in_numpy)
         self._tables = [table for table in self._game.tables() if table.values.dtype == object]
         self._signed, self.extras = _signed(self._game), tuple(extras)
         cells = [cell for table in self._tables for cell in table.values.flat] + list(extras)
@@ -144,6 +144,15 @@ class _Tape:
             arguments = (results[x] if x.dtype.kind == "i" else x for x in operands)
             results = xp.concat([results, operation(xp, *arguments)])
         return xp.where(self._is_free, results[self._places], self._constants)
+
+
+def _in_numpy(table: Table) -> Table:
+    """The table without other libraries' arrays, as a whole or in any cell."""
+    values = np.asarray(concrete(table.values))
+    if values.dtype == object:
+        cells = (cell if isinstance(cell, Expression) else float(cell) for cell in values.flat)
+        values = np.fromiter(cells, object, values.size).reshape(values.shape)
+    return Table(table.axes, values)
 
 
 def _nodes(cells: Iterable[Cell]) -> list[Expression]:
