@@ -69,7 +69,13 @@ def test_the_gradient_is_finite_at_a_false_cell_and_at_alpha_0():
     assert alpha.grad != 0
 
 
-def test_concrete_foreign_arrays_are_checked():
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_concrete_foreign_arrays_are_checked(dtype):
     torch = pytest.importorskip("torch")
     with pytest.raises(g.InputError, match="prior at meaning=1 is negative"):
-        g.Model(range(3), range(5), TRUTH, prior=torch.tensor([1.0, -1.0, 1.0], requires_grad=True))
+        g.Model(
+            range(3),
+            range(5),
+            TRUTH,
+            prior=torch.tensor([1.0, -1.0, 1.0], requires_grad=True).to(getattr(torch, dtype)),
+        )

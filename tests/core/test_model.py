@@ -142,6 +142,7 @@ def test_memory_follows_what_each_table_depends_on():
         (lambda: game().listener("blue", depth=10**9), "10,000"),
         (lambda: game().speaker(OBJECTS[0], depth=0), "whole number from 1"),
         (lambda: game(utterances=["blue", "green", "blue"]), "The utterance 'blue' is repeated"),
+        (lambda: game(contexts={"few": {"meanings": OBJECTS[:2]}}), "each context a Display"),
         (lambda: game(meanings="abc"), "as a list"),
         (lambda: game(meanings=[]), "at least one meaning"),
         (lambda: game(meanings=[{"colour": "blue"}]), "hashable"),

@@ -54,6 +54,9 @@ def floating(array: Array) -> Array:
 def concrete(array: Array) -> np.ndarray | None:
     """The values in NumPy, or None under a trace such as `jax.jit`, where they are not known yet."""
     try:
-        return np.asarray(array.detach().cpu() if hasattr(array, "detach") else array)
+        if hasattr(array, "detach"):
+            array = array.detach().cpu()
+            array = array.float() if array.element_size() == 2 else array  # NumPy has no bfloat16
+        return np.asarray(array)
     except (TypeError, RuntimeError):
         return None

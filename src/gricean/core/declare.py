@@ -221,6 +221,8 @@ def check_acyclic(priors: Sequence[Prior]) -> None:
 
 def _dimensions(name: str, values: Any) -> Axes:
     if isinstance(values, Mapping) and values:
+        if any(isinstance(labels, Mapping | Display) for labels in values.values()):
+            raise InputError(f"A dict of {name}s gives each dimension a list, or each context a Display.")
         return tuple(Axis.declare(dimension, labels) for dimension, labels in values.items())
     return (Axis.declare(name, values),)
 

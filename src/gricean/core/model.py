@@ -197,7 +197,7 @@ class Model:
         return any(is_numpy(table.values) and table.values.dtype == object for table in self.game.tables())
 
     def _check(self, depth: int, least: int) -> None:
-        if not (isinstance(depth, Integral) and least <= depth <= MOST_DEPTH):
+        if isinstance(depth, bool) or not (isinstance(depth, Integral) and least <= depth <= MOST_DEPTH):
             raise InputError(
                 f"The depth must be a whole number from {least} to {MOST_DEPTH:,}, not {depth!r}."
             )
