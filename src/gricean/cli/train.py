@@ -26,7 +26,7 @@ def train(
         Path | None, typer.Option(metavar="FILE", help="Go on from these weights, not from the package's.")
     ] = None,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from the bare model.")] = False,
-    epochs: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="Passes over the scenarios.")] = 3,
+    epochs: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="Passes over the scenarios.")] = 2,
     seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1)] = 0,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="cpu, cuda, cuda:N or mps.")] = None,
 ) -> None:

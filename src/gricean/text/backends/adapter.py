@@ -51,7 +51,7 @@ class Adapter:
     def merge_into(self, network: nn.Module) -> None:
         for name, layer in adaptable(network):
             up, down = (self.tensors[f"{name}.{part}"] for part in ("up", "down"))
-            layer.weight.data = changed(layer.weight, up, down)
+            layer.weight.copy_(changed(layer.weight, up, down))
 
 
 def changed(weight: Tensor, up: Tensor, down: Tensor) -> Tensor:

@@ -56,4 +56,4 @@ def _by_distance(tokens: Tensor, distances: Tensor) -> Tensor:
     product = torch.einsum("bhid,hjd->bhij", tokens, distances[0])
     length = tokens.shape[2]
     rows = product.flatten(2).narrow(2, length - 1, length * (2 * length - 2))
-    return rows.unflatten(2, (length, 2 * length - 2))[..., :length]
+    return torch.unflatten(rows, 2, (length, 2 * length - 2))[..., :length]

@@ -50,7 +50,16 @@ class EntailmentModel:
         from transformers import AutoModelForSequenceClassification
 
         _label_rows(self.name, self.checkpoint.config.id2label)
-        return self.checkpoint.load(AutoModelForSequenceClassification, self.device, self.dtype)
+        network = self.checkpoint.load(AutoModelForSequenceClassification, self.device, None)
+        # The vocabulary stays as it is stored, so that only the rows in use are ever read into memory.
+        vocabulary, dtype = network.get_input_embeddings().weight, self.dtype
+        for module in network.modules():
+            for parameter in module.parameters(recurse=False):
+                if parameter is vocabulary:
+                    module.register_forward_hook(lambda _, __, rows: rows.to(dtype))
+                else:
+                    parameter.data = parameter.data.to(dtype)
+        return network
 
     def split(self, network: Any) -> tuple[Tensor, Tensor]:
         """Take off the network's output layer, so that it can run in float32. Gives its weight and bias."""

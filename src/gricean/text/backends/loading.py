@@ -99,7 +99,7 @@ class Checkpoint:
             raise GriceanError(f"Cannot load the model {self.name!r}: it has no tokenizer files.")
         return tokenizer
 
-    def load(self, auto_class: Any, device: torch.device, dtype: torch.dtype, **options: Any) -> Any:
+    def load(self, auto_class: Any, device: torch.device, dtype: torch.dtype | None, **options: Any) -> Any:
         """The model as a class of transformers, ready for inference. `from_pretrained` gets `options`."""
         # Left to config.json, these could name a kernel to download and run.
         options = {"attn_implementation": None, "experts_implementation": None, **options}

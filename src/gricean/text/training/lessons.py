@@ -58,15 +58,18 @@ def _varied(
         if draw < 0.1:  # the telling fact lies anywhere in a long story
             story = _padded(story, others[3:], chance)
         elif draw < 0.3 and scenario.strategy == "literal" and _plain_without_a_story(twins):
-            return Lesson(scenario.model_copy(update={"context": chance.choice(["", others[0]]), "after": ""}))
+            # Without evidence, people mean what they say.
+            return Lesson(
+                scenario.model_copy(update={"context": chance.choice(["", others[0]]), "after": ""})
+            )
         if chance.random() < 0.5:
             foreign = _padded(others[0], others[1:3], chance) if draw < 0.1 else others[0]
     if chance.random() < 0.15:
         changes["speaker"] = "Someone"
     if chance.random() < 0.05:
         changes["utterance"] = scenario.utterance.lower().rstrip(".!") or scenario.utterance
-    readings = {(t.strategy, t.intended) for t in twins if t.strategy and t.intended in scenario.meanings}
-    return Lesson(scenario.model_copy(update={**changes, "context": story}), tuple(sorted(readings)), foreign)  # type: ignore[arg-type]
+    readings = {(t.strategy, m) for t in twins for m in scenario.meanings if t.strategy and t.intended == m}
+    return Lesson(scenario.model_copy(update={**changes, "context": story}), tuple(sorted(readings)), foreign)
 
 
 def _plain_without_a_story(twins: list[Scenario]) -> bool:

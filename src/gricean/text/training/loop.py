@@ -38,7 +38,7 @@ def train(
     development: Sequence[Scenario] = (),
     *,
     start: Adapter | None = None,
-    epochs: int = 3,
+    epochs: int = 2,
     seed: int = 0,
     track: Callable[[Iterable[Lesson], int], Iterable[Lesson]] = lambda lessons, _: lessons,
 ) -> Trained:

@@ -1,0 +1,78 @@
+"""The default listener's speed and memory, and two things that `gricean evaluate` does not measure.
+
+    python benchmarks/default_listener.py speed|long|paraphrases
+
+speed:        scenarios, one-line reviews and paraphrases, with the models loaded and no score cached
+long:         accuracy when each story is buried in about 600 words of other stories about the same speaker
+paraphrases:  how often a paraphrase, made without the candidates, entails the intended one most of all
+"""
+
+import json
+import random
+import resource
+import sys
+import time
+from pathlib import Path
+
+import gricean as g
+
+TEST = Path(__file__).parents[1] / "training" / "test" / "test1.jsonl"
+ROWS = [json.loads(line) for line in TEST.read_text().splitlines()]
+chance = random.Random(0)
+
+
+def without_candidates(row):
+    return {name: row[name] for name in ("context", "speaker", "utterance")}
+
+
+def timed(title, interpreter, rows):
+    list(interpreter.stream(rows[:1]))
+    start = time.perf_counter()
+    list(interpreter.stream(rows[1:]))
+    each = (time.perf_counter() - start) / (len(rows) - 1)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(f"{title}: {each:.3f} s each, {1 / each:.1f} a second; {peak:.1f} GiB so far")
+
+
+def speed():
+    interpreter = g.Interpreter(cache=False)
+    told = [row for row in ROWS if row["context"] and len(row["meanings"]) == 4]
+    one_a_pair = chance.sample(list({row["pair"]: row for row in told}.values()), 60)
+    timed("a story with four meanings", interpreter, one_a_pair[:49])
+    lines = [row["utterance"] for row in ROWS if not row["context"]]
+    timed("--strategy-only, one line", interpreter.variant(strategy_only=True), lines)
+    timed("a paraphrase", interpreter, list(map(without_candidates, one_a_pair[49:])))
+
+
+def long():
+    donors = [row for row in ROWS if row["speaker"] in row["context"]]
+
+    def buried(row):
+        others = [other for other in chance.sample(donors, 25) if other["topic"] != row["topic"]]
+        parts = [other["context"].replace(other["speaker"], row["speaker"]) for other in others]
+        parts.insert(chance.randint(0, len(parts)), row["context"])
+        return row | {"context": " ".join(parts)}
+
+    rows = chance.sample([row for row in ROWS if row["context"]], 80)
+    versions = {
+        "as written": rows,
+        "buried": map(buried, rows),
+        "left out": (r | {"context": ""} for r in rows),
+    }
+    for title, scenarios in versions.items():
+        print(f"the story {title}:", g.evaluate(list(scenarios))["grounded"]["accuracy"])
+
+
+def paraphrases():
+    rows = chance.sample([row for row in ROWS if row["strategy"] != "literal"], 50)
+    readings = list(g.Interpreter().stream(map(without_candidates, rows)))
+    plain = [row | {"context": "", "utterance": r.meaning} for row, r in zip(rows, readings, strict=True)]
+    for title, scenarios in {
+        "paraphrase": plain,
+        "remark itself": [r | {"context": ""} for r in rows],
+    }.items():
+        print(f"the {title}:", g.evaluate(scenarios, method="entailment")["entailment"]["accuracy"])
+
+
+if __name__ == "__main__":
+    {"speed": speed, "long": long, "paraphrases": paraphrases}[sys.argv[1]]()
