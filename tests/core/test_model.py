@@ -1,3 +1,4 @@
+import math
 import subprocess
 import sys
 import tracemalloc
@@ -99,6 +100,24 @@ def test_a_context_with_its_own_display_is_that_smaller_game(depth):
         model.listener("square", context="few", depth=depth)
 
 
+def test_a_latent_variable_given_as_weights_keeps_them():
+    weights = {"calm": 9, "rushed": 1}
+    for mood in (weights, g.Latent(weights), g.Distribution(weights)):
+        assert game(latents={"mood": mood}).listener("blue").marginal("mood")["calm"] == pytest.approx(0.9)
+
+
+def test_a_dicts_keys_are_labels():
+    assert list(game(dict.fromkeys(OBJECTS).keys()).listener("blue")) == OBJECTS
+
+
+def test_a_mean_passes_over_labels_that_cannot_occur():
+    assert g.Distribution({0: 0, 2: 1, 8: 1}).expectation(math.log2) == pytest.approx(2)
+
+
+def test_a_seed_may_come_from_numpy():
+    assert game().listener("blue").sample(9, seed=np.int64(4)) == game().listener("blue").sample(9, seed=4)
+
+
 def test_answers_do_not_depend_on_what_was_asked_before():
     model = prices(alpha=2)
     questions = [{"context": c, "depth": k} for k in (1, 2, 1) for c in ("kettle", "laptop")]
@@ -143,6 +162,11 @@ def test_memory_follows_what_each_table_depends_on():
         (lambda: game().speaker(OBJECTS[0], depth=0), "whole number from 1"),
         (lambda: game(utterances=["blue", "green", "blue"]), "The utterance 'blue' is repeated"),
         (lambda: game(contexts={"few": {"meanings": OBJECTS[:2]}}), "each context a Display"),
+        (lambda: game(contexts={"few": g.Display("blue square")}), "such as ['blue square']"),
+        (lambda: g.Model(np.linspace(0, 1, 11), WORDS, 1).speaker(0.3), "Did you mean 0.30000000000000004?"),
+        (lambda: game(latents=["x"]), "latents as a dict"),
+        (lambda: game(latents={"x": g.Latent({1: 3}, [1])}), "has a prior, so give its values as a list"),
+        (lambda: game(speakers=[g.Speaker()]), "speakers as a dict"),
         (lambda: game(meanings="abc"), "as a list"),
         (lambda: game(meanings=[]), "at least one meaning"),
         (lambda: game(meanings=[{"colour": "blue"}]), "hashable"),

@@ -133,3 +133,32 @@ def test_a_joint_prior_may_be_keyed_by_tuples_or_be_a_result():
         np.testing.assert_allclose(believed(prior), [[0, 0, 0.75], [0.25, 0, 0]])
     with pytest.raises(g.InputError, match="Unknown size 'x'"):
         believed({("x", 2): 1})
+
+
+def test_a_function_may_return_a_table_over_the_variables_that_it_does_not_name():
+    expected = model(contexts=CONTEXTS, prior=PRIOR).listener()
+    for prior in (lambda context: PRIOR.loc[context][::-1], lambda context: list(PRIOR.loc[context])):
+        np.testing.assert_allclose(model(contexts=CONTEXTS, prior=prior).listener(), expected)
+
+    def true_of(utterance, context):
+        return True if context == "there" else {m for m in MEANINGS if FRAME.loc[utterance, m]}
+
+    heard = model(true_of, contexts=CONTEXTS).listener(depth=0)
+    np.testing.assert_allclose(heard, [TRUTH / TRUTH.sum(1, keepdims=True), np.full((4, 3), 1 / 3)])
+    with pytest.raises(g.InputError, match="shape of prior given context='here' is"):
+        model(contexts=CONTEXTS, prior=lambda context: [1, 2])
+
+
+def test_a_range_or_a_set_of_tuples_is_a_denotation():
+    heard = g.Model([0, 1, 2], ["any", "some"], {"any": range(3), "some": range(1, 3)}).listener(depth=0)
+    np.testing.assert_allclose(heard, [[1 / 3, 1 / 3, 1 / 3], [0, 0.5, 0.5]])
+    pairs = g.Model({"a": [0, 1], "b": [0, 1, 2]}, ["u"], {"u": {(0, 2), (1, 0)}})
+    np.testing.assert_allclose(pairs.listener("u", depth=0), [[0, 0, 0.5], [0.5, 0, 0]])
+    with pytest.raises(g.InputError, match="give a set"):
+        g.Model([0, 1, 2], ["some"], {"some": [1, 2]})
+
+
+@pytest.mark.parametrize("tables", [{"semantics": {"u": {1: 1}}}, {"semantics": 1, "prior": {0: 9, 1: 1}}])
+def test_labels_that_fit_two_dimensions_of_the_meaning_are_not_guessed_at(tables):
+    with pytest.raises(g.InputError, match="fit each of 'a', 'b'"):
+        g.Model({"a": [0, 1], "b": [0, 1]}, ["u"], **tables)

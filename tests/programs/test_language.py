@@ -306,3 +306,20 @@ def test_a_mistake_is_named_and_leaves_nothing_behind(program, message):
     with pytest.raises(g.InputError, match=message):
         run(program)
     assert g.sample([7]) == 7
+
+
+def test_a_program_inside_another_sees_that_ones_variables_change():
+    @g.marginal
+    def outer():
+        @g.marginal
+        def roll():
+            die = g.sample([1, 2, 3])
+            g.condition(die >= least)
+            return die
+
+        least = 1
+        before = roll()[3]
+        least = 3
+        return before, roll()[3]
+
+    assert outer().mode == pytest.approx((1 / 3, 1))

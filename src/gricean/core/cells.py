@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gricean.core.arrays import floating, is_foreign, together
-from gricean.core.errors import InputError, listing, unknown
+from gricean.core.errors import InputError, unknown
 from gricean.core.table import Axes, Table, describe, locate, shape_of
 
 
@@ -29,7 +29,7 @@ def evaluate(function: Callable[..., Any], available: Axes, name: str) -> tuple[
     for parameter in wanted:
         if parameter.name not in by_name:
             raise InputError(
-                f"The function for {name} may name its parameters {listing(by_name, 20)}. "
+                f"The parameters of the function for {name} must be named after variables. "
                 f"{unknown('variable', parameter.name, by_name)}"
             )
     axes = tuple(by_name[parameter.name] for parameter in wanted)

@@ -37,7 +37,9 @@ class Variables:
         self.contexts = () if contexts is None else _dimensions("context", list(self.displays) or contexts)
         self.strategy = _keys("strategy", strategies, "strategies")
         self.qud = _keys("qud", quds, "quds")
-        parts = {name: part if isinstance(part, Latent) else Latent(part) for name, part in latents.items()}
+        if not isinstance(latents, Mapping):
+            raise InputError("Give latents as a dict, with a name for each.")
+        parts = {name: _latent(name, part) for name, part in latents.items()}
         self.declared = {Axis.declare(name, part.values): part for name, part in parts.items()}
         for part in parts.values():
             if part.role not in ROLES:
@@ -79,7 +81,7 @@ class Variables:
     def prior(self, name: str, source: Any, over: Axes, others: Axes | None = None) -> Prior:
         """Weights over some axes: uniform if `source` is None."""
         if source is None:
-            return Prior(over, Table.full(over, 1.0))
+            return Prior.uniform(over)
         others = without(self.meanings + self.latents, over) if others is None else others
         weights = tabulate(source, Slot(name, over, self.contexts, others))
         _check_mass(name, weights, tuple(axis for axis in weights.axes if axis in self.contexts))
@@ -136,9 +138,8 @@ class Variables:
         return Questions(self.qud, answers, over_meanings=normalised_over == "meanings")
 
     def levels(self, first: Speaker, changes: Mapping[int, Speaker]) -> tuple[Level, ...]:
-        for depth, speaker in changes.items():
-            if not (isinstance(depth, Integral) and depth >= 1 and isinstance(speaker, Speaker)):
-                raise InputError("Give speakers as a dict from a depth of 1 or more to a Speaker.")
+        if not (_holds(changes, Speaker) and all(isinstance(k, Integral) and k >= 1 for k in changes)):
+            raise InputError("Give speakers as a dict from a depth of 1 or more to a Speaker.")
         levels = [Level(1, Table.full((), 1.0), Table.full((), 0.0), Table.full((self.utterance,), 1.0))]
         for depth, speaker in [(1, first), *sorted(changes.items())]:
             levels.append(replace(levels[-1], depth=depth, **self._settings(speaker)))
@@ -151,7 +152,8 @@ class Variables:
         for field, axes in (("meanings", self.meanings), ("utterances", (self.utterance,))):
             offers = np.zeros([len(self.displays), *map(len, axes)], dtype=bool)
             for row, display in zip(offers, self.displays.values(), strict=True):
-                labels = getattr(display, field)
+                if isinstance(labels := getattr(display, field), str):
+                    raise InputError(f"Give the {field} of a Display as a list, such as [{labels!r}].")
                 row[...] = labels is None
                 for label in () if labels is None else labels:
                     row[tuple(positions(axes, label).values())] = True
@@ -225,6 +227,16 @@ def _dimensions(name: str, values: Any) -> Axes:
             raise InputError(f"A dict of {name}s gives each dimension a list, or each context a Display.")
         return tuple(Axis.declare(dimension, labels) for dimension, labels in values.items())
     return (Axis.declare(name, values),)
+
+
+def _latent(name: str, source: Any) -> Latent:
+    """A dict of weights, or a `Distribution`, gives both the values and their prior."""
+    part = source if isinstance(source, Latent) else Latent(source)
+    if not isinstance(part.values, Mapping):
+        return part
+    if part.prior is not None:
+        raise InputError(f"The latent variable {name!r} has a prior, so give its values as a list.")
+    return replace(part, prior=part.values)
 
 
 def _keys(name: str, tables: Mapping[Any, Any] | None, argument: str) -> Axis | None:

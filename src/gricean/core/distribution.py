@@ -173,13 +173,16 @@ class Distribution(Mapping[Any, Any]):
         return self._log_probabilities.get(label, -inf)
 
     def expectation(self, function: Callable[[Any], float] = float) -> Any:
-        """The mean of the labels, or of a function of them."""
+        """The mean of the labels, or of a function of them. Labels of probability 0 play no part."""
         self._require_single("expectation")
-        return sum(probability * function(label) for label, probability in self.items())
+        values, logs = self.array.reshape(-1), concrete(self.logs)
+        cells = range(len(self)) if logs is None else np.flatnonzero(logs > -inf).tolist()
+        values = values.tolist() if is_numpy(values) else values
+        return sum(values[cell] * function(self._labels[cell]) for cell in cells)
 
     def sample(self, size: int | None = None, *, seed: int | None = None) -> Any:
         """One label drawn at random, or a list of `size`. Without a `seed`, `gricean.seed` governs."""
-        source = randomness.shared if seed is None else random.Random(seed)
+        source = randomness.shared if seed is None else random.Random(int(seed))
         draws = source.choices(self._labels, self._single("sample").tolist(), k=1 if size is None else size)
         return draws[0] if size is None else draws
 
@@ -265,9 +268,7 @@ class Distribution(Mapping[Any, Any]):
 
     def _require_single(self, wanted: str) -> None:
         if self.rows:
-            raise InputError(
-                f"{self.title} is a table. Pick a {self.rows[0].name} before asking for its {wanted}."
-            )
+            raise InputError(f"{self.title} is a table. Pick its {self.rows[0].name} to get its {wanted}.")
 
 
 def _index(axes: Axes) -> "pd.Index":

@@ -42,8 +42,13 @@ def unknown(kind: str, label: object, known: Iterable[object]) -> LabelError:
     from difflib import get_close_matches
 
     spelled = {str(candidate).casefold(): candidate for candidate in known}
-    if nearest := get_close_matches(str(label).casefold(), spelled, n=1):
-        return LabelError(f"Unknown {kind} {label!r}. Did you mean {spelled[nearest[0]]!r}?")
+    numbers = [candidate for candidate in spelled.values() if isinstance(candidate, float)]
+    if isinstance(label, float) and numbers:  # 0.3 is nearer to 0.30000000000000004 than to 0.9
+        nearest: list[object] = [min(numbers, key=lambda number: abs(number - label))]
+    else:
+        nearest = [spelled[match] for match in get_close_matches(str(label).casefold(), spelled, n=1)]
+    if nearest:
+        return LabelError(f"Unknown {kind} {label!r}. Did you mean {nearest[0]!r}?")
     choices = f"Choose from {listing(spelled.values())}." if spelled else "None is declared."
     return LabelError(f"Unknown {kind} {label!r}. {choices}")
 

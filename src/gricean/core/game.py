@@ -14,6 +14,10 @@ class Prior:
     over: Axes
     weights: Table
 
+    @classmethod
+    def uniform(cls, over: Axes) -> Self:
+        return cls(over, Table.full(over, 1.0))
+
 
 @dataclass(frozen=True)
 class Term:

@@ -11,7 +11,7 @@ from gricean.core.conversion import to_strategies
 from gricean.core.declare import Variables, check_acyclic, positions
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
-from gricean.core.game import Game, Prior
+from gricean.core.game import Game
 from gricean.core.parts import Expected, Informative, Latent, Speaker
 from gricean.core.table import Axis, Table, named, without
 
@@ -48,7 +48,8 @@ class Model:
         alpha: The speaker's rationality.
         cost: Each utterance's cost, which α multiplies. A dict may leave out zeros.
         utterance_prior: P(u | c), which α does not touch.
-        latents: A dict from the name of each further variable to a `Latent`, or to its list of values.
+        latents: A dict from the name of each further variable to a `Latent`, its list of values, or
+            its dict of weights.
         quds: A dict from each question under discussion to a function from the meaning to its answer.
         qud_prior: P(qud | c).
         qud_normalisation: With "answers", the speaker scores the probability of the true answer. With
@@ -154,11 +155,7 @@ class Model:
         specific = without(at, game.contexts)
         meanings = tuple(axis for axis in game.meanings if axis in choices.axes or not specific)
         rows = without(game.contexts + meanings, at)
-        priors = game.prior + game.inferred
-        if game.mixture:  # weights that depend on the utterance cannot come before it
-            uniform = Prior(game.mixture.over, Table.full(game.mixture.over, 1.0))
-            priors += (uniform if game.utterance in game.mixture.weights.axes else game.mixture,)
-        factors = recursion.Agent((choices,), priors).factors((*rows, *at), at)
+        factors = recursion.observed_speaker(game, choices).factors((*rows, *at), at)
         return Distribution.from_factors(factors, (game.utterance,), rows, f"S{depth}", at)
 
     def to_strategies(self) -> Self:

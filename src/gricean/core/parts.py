@@ -16,6 +16,7 @@ class Latent:
     - "chosen": the speaker picks it along with the utterance, weighted by `prior`.
 
     `prior` is uniform by default, and may depend on contexts, meanings and other latent variables.
+    A dict of weights, or a `Distribution`, gives both the `values` and their prior.
     """
 
     values: Iterable[Any]

@@ -7,4 +7,4 @@ shared = random.Random()
 
 def seed(value: int) -> None:
     """Make every later draw repeatable: those of `Distribution.sample`, and of undecorated programs."""
-    shared.seed(value)
+    shared.seed(int(value))

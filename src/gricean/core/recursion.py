@@ -59,7 +59,7 @@ def literal_listener(game: Game) -> Agent:
     # A prior for z that depends on the meaning is no evidence for a listener who takes z as given.
     lexical = union(evidence)
     priors = tuple(
-        Prior(prior.over, Table.full(prior.over, 1.0))
+        Prior.uniform(prior.over)
         if prior.over[0] in lexical and any(axis in game.meanings for axis in prior.weights.axes)
         else prior
         for prior in game.inferred + game.chosen
@@ -70,6 +70,14 @@ def literal_listener(game: Game) -> Agent:
 def pragmatic_listener(game: Game, speaker: Table) -> Agent:
     """Lk, from log Sk."""
     return Agent((speaker,), game.prior + game.inferred, game.mixture)
+
+
+def observed_speaker(game: Game, speaker: Table) -> Agent:
+    """Sk, from log Sk, for an observer who has only priors on what else the speaker knows."""
+    mixture = game.mixture
+    if mixture and game.utterance in mixture.weights.axes:  # such weights cannot come before the utterance
+        mixture = Prior.uniform(mixture.over)
+    return Agent((speaker,), (*game.prior, *game.inferred, *filter(None, [mixture])))
 
 
 def speaker(game: Game, depth: int) -> Table:

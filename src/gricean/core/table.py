@@ -1,7 +1,7 @@
 """Arrays with named axes. A table has only the axes that it depends on, and broadcasts over the rest."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -26,7 +26,7 @@ class Axis:
     @classmethod
     def declare(cls, name: str, labels: Any) -> Self:
         """An axis from a user's labels, which must be ordered, hashable and distinct."""
-        if isinstance(labels, str | Set) or not isinstance(labels, Iterable):
+        if isinstance(labels, str | set | frozenset) or not isinstance(labels, Iterable):
             raise InputError(f"Give the values of {name} as a list, not as {type(labels).__name__}.")
         if isinstance(labels, Sized) and len(labels) > MOST_LABELS:
             raise InputError(f"There are {len(labels):,} values of {name}; the limit is {MOST_LABELS:,}.")

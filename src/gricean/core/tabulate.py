@@ -32,9 +32,14 @@ class Slot:
     def available(self) -> Axes:
         return self.over + self.contexts + self.others
 
-    def within(self, axis: Axis) -> "Slot":
-        """What remains to be given for one label of `axis`."""
-        over, contexts, others = (without(axes, [axis]) for axes in (self.over, self.contexts, self.others))
+    @property
+    def lists_labels(self) -> bool:
+        """Whether the table may be given as the labels for which it is true."""
+        return bool(self.over) and not self.signed and not without(self.over, self.sparse)
+
+    def within(self, *fixed: Axis) -> "Slot":
+        """What remains to be given for one label of each `fixed` axis."""
+        over, contexts, others = (without(axes, fixed) for axes in (self.over, self.contexts, self.others))
         return replace(self, over=over, contexts=contexts, others=others)
 
 
@@ -66,8 +71,8 @@ def _read(source: Any, slot: Slot) -> Table:
     if hasattr(source, "coords") or hasattr(source, "iloc"):
         return _from_labelled(source, slot)
     if callable(source):
-        return assemble(*evaluate(source, slot.available, slot.name), slot.name)
-    if len(slot.over) == 1 and slot.over[0] in slot.sparse and _is_denotation(source):
+        return _from_function(source, slot)
+    if slot.lists_labels and _is_denotation(source):
         return _from_dict(dict.fromkeys(source, True), slot)
     if isinstance(source, Sequence | np.ndarray) or is_foreign(source):
         return _from_array(source, slot)
@@ -76,7 +81,24 @@ def _read(source: Any, slot: Slot) -> Table:
 
 def _is_denotation(source: Any) -> bool:
     """Whether this lists the labels for which a table is true."""
-    return isinstance(source, Set) or (isinstance(source, list) and all(isinstance(x, str) for x in source))
+    return isinstance(source, Set | range) or (
+        isinstance(source, list | tuple) and all(isinstance(x, str) for x in source)
+    )
+
+
+def _from_function(source: Any, slot: Slot) -> Table:
+    """A function that does not name all of the table's own variables may return a table over the rest."""
+    axes, cells = evaluate(source, slot.available, slot.name)
+    inner = slot.within(*axes)
+    if not inner.over or all(map(is_number, dict(zip(map(type, cells), cells, strict=True)).values())):
+        return assemble(axes, cells, slot.name)
+    tables = [
+        _read(cell, replace(inner, name=f"{slot.name} given {describe(locate(axes, n)) or 'nothing'}"))
+        for n, cell in enumerate(cells)
+    ]
+    for axis in reversed(axes):
+        tables = [stack(axis, tables[n : n + len(axis)]) for n in range(0, len(tables), len(axis))]
+    return tables[0]
 
 
 def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
@@ -89,8 +111,12 @@ def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
         candidates = slot.contexts + slot.others + slot.over
     else:
         candidates = slot.available
+    partial = slot.available if getattr(source, "is_open", False) else slot.sparse
+    if numbers and source:  # with no inner tables to come, the order of the variables settles nothing
+        fitting = [axis for axis in candidates if all(label in axis.positions for label in source)]
+        _check_unique([axis for axis in fitting if axis in partial or len(axis) == len(source)], slot)
     axis = _match(source, candidates, slot)
-    _check_labels(source, axis, slot, complete=not (axis in slot.sparse or getattr(source, "is_open", False)))
+    _check_labels(source, axis, slot, complete=axis not in partial)
     entries = [source.get(label, False) for label in axis.labels]
     if numbers:
         return assemble((axis,), entries, slot.name)
@@ -154,12 +180,15 @@ def _match(labels: Collection[Any], candidates: Axes, slot: Slot) -> Axis:
         axis: (sum(x in axis.positions for x in labels), -abs(len(axis) - len(labels))) for axis in candidates
     }
     best = max(candidates, key=fit.__getitem__)
-    rivals = [axis.name for axis in without(candidates, slot.over) if fit[axis] == fit[best]]
-    if best not in slot.over and len(rivals) > 1 and fit[best][0] == len(labels):
-        raise InputError(
-            f"The labels of {slot.name} fit each of {listing(rivals)}. Give a function that names one."
-        )
+    if best not in slot.over and fit[best][0] == len(labels):
+        _check_unique([axis for axis in without(candidates, slot.over) if fit[axis] == fit[best]], slot)
     return best
+
+
+def _check_unique(rivals: Sequence[Axis], slot: Slot) -> None:
+    if len(rivals) > 1:
+        names = listing(axis.name for axis in rivals)
+        raise InputError(f"The labels of {slot.name} fit each of {names}. Give a function that names one.")
 
 
 def _check_labels(labels: Collection[Any], axis: Axis, slot: Slot, complete: bool) -> None:
@@ -211,5 +240,6 @@ def _axes_of(shape: tuple[int, ...], slot: Slot) -> Axes:
     if shape != shape_of(axes):
         wanted = f"{shape_of(axes)}: {' × '.join(axis.name for axis in axes)}" if axes else "one number"
         hint = " Is it transposed?" if shape[::-1] == shape_of(axes) else ""
+        hint += " To list the meanings of which it is true, give a set." * slot.lists_labels
         raise InputError(f"The shape of {slot.name} is {shape}, but it should be {wanted}.{hint}")
     return axes

@@ -8,7 +8,7 @@ import numpy as np
 
 from gricean.core import logspace, recursion
 from gricean.core.arrays import Array, namespace
-from gricean.core.game import Game, Prior
+from gricean.core.game import Game
 from gricean.core.logspace import add, contract, log, normalise, support, total
 from gricean.core.table import Axes, Axis, Table, shape_of, stack
 from gricean.fitting.expressions import Cell
@@ -84,13 +84,8 @@ class Task:
     def _agent(self, game: Game) -> recursion.Agent:
         if self.depth == 0:
             return recursion.literal_listener(game)
-        choices = recursion.speaker(game, self.depth)
-        if self.agent == "listener":
-            return recursion.pragmatic_listener(game, choices)
-        mixture = game.mixture
-        if mixture and game.utterance in mixture.weights.axes:  # as in `Model.speaker`
-            mixture = Prior(mixture.over, Table.full(mixture.over, 1.0))
-        return recursion.Agent((choices,), (*game.prior, *game.inferred, *filter(None, [mixture])))
+        agent = recursion.pragmatic_listener if self.agent == "listener" else recursion.observed_speaker
+        return agent(game, recursion.speaker(game, self.depth))
 
     def _displayed(self, game: Game) -> Game:
         """The game with the trials' displays as one more dimension of its context."""

@@ -11,7 +11,7 @@ from gricean.core import randomness
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.programs.choices import Choice, as_options
-from gricean.programs.memo import fingerprint
+from gricean.programs.memo import contents, fingerprint
 from gricean.programs.search import Search, Work, running
 
 P = ParamSpec("P")
@@ -41,12 +41,15 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
         return partial(marginal, most_paths=most_paths)
     signature = inspect.signature(program)
     name = getattr(program, "__name__", "program")
+    # A program that is defined inside another reads that one's variables, which may change between calls.
+    closure = getattr(program, "__closure__", None) if running.get() else None
 
     @wraps(program)
     def distribution(*args: Any, **kwargs: Any) -> Distribution:
         caller = running.get()
         work = Work(most_paths) if caller is None else caller.work
-        key = (program, fingerprint(kwargs) if kwargs else None, *map(fingerprint, args))
+        enclosed = closure and tuple(map(contents, closure))
+        key = (program, enclosed, fingerprint(kwargs) if kwargs else None, *map(fingerprint, args))
         found = work.memo.get(key)
         if found is None:
             arguments = signature.bind(*args, **kwargs).arguments

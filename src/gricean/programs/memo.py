@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Set
 from dataclasses import dataclass, fields, is_dataclass
+from types import CellType
 from typing import Any
 
 import numpy as np
@@ -47,3 +48,12 @@ def fingerprint(value: Any) -> object:
     if is_dataclass(value) and not isinstance(value, type):
         return kind, *(fingerprint(getattr(value, part.name)) for part in fields(value))
     return (kind, value) if isinstance(value, Hashable) else object()  # what has no key is never found again
+
+
+def contents(variable: CellType) -> object:
+    """The fingerprint of a variable in a closure or, if it has none, its identity."""
+    try:
+        key = fingerprint(value := variable.cell_contents)
+    except ValueError:  # it has no value yet
+        return None
+    return _Same(value) if type(key) is object else key
