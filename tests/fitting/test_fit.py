@@ -219,3 +219,50 @@ def test_the_posterior_is_the_one_that_a_grid_gives(result):
     assert drawn.log_likelihood["trials"].shape == (2, 1500, 6)
     with pytest.raises(g.InputError, match="Did you mean 'alpha'"):
         result.posterior({"alfa": distributions.Normal()})
+
+
+def test_the_response_may_be_named_as_its_variable(result):
+    renamed = PEOPLE.rename(columns={"meaning": "object", "utterance": "word"})
+    fitted = g.fit(MODEL, renamed, meaning="object", utterance="word", **SPEAKER)
+    assert fitted["alpha"] == pytest.approx(result["alpha"])
+
+
+def test_a_speaker_knows_a_latent_variable_that_has_a_column():
+    model = scalar(latents={"mood": ["calm", "rushed"]}, alpha=g.FreeTable("alpha", "mood"))
+    trials = said((80, 20), (200, 100)).assign(mood=["calm", "calm", "rushed", "rushed"])
+    assert g.fit(model, trials, **SPEAKER).parameters["estimate"].tolist() == pytest.approx([2, 1])
+
+
+def test_a_column_of_counts_is_not_passed_over_unasked():
+    trials = PEOPLE.rename(columns={"n": "count"}).iloc[[0, 1, 2]]
+    with pytest.raises(g.InputError, match="add count='count'"):
+        g.fit(MODEL, trials, agent="speaker")
+    assert g.fit(MODEL, trials, agent="speaker", count=False)["alpha"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("trials", "keywords", "message"),
+    [
+        (PEOPLE, {"particpant": "participant"}, "Did you mean 'participant'"),
+        (PEOPLE, {"participant": "subject"}, "Unknown column 'subject'"),
+        (PEOPLE.drop(columns="utterance"), {}, "Say so with response="),
+    ],
+)
+def test_a_slip_in_describing_the_trials_is_named(trials, keywords, message):
+    with pytest.raises(g.InputError, match=message):
+        g.fit(MODEL, trials, **SPEAKER, **keywords)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cells"),
+    [(["1.1", "1.10"], ["1.1", "1.10"]), (["5%", "50%"], ["5%", "50%"]), ([0.1, 0.1 + 0.2], ["0.1", "0.3"])],
+)
+def test_labels_and_participants_that_look_like_numbers_stay_apart(labels, cells, tmp_path):
+    trials = said((80, 20), (200, 100)).assign(
+        context=np.repeat(cells, 2), participant=np.repeat(["2.1", "2.10"], 2)
+    )
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    model = scalar(contexts=labels, alpha=g.FreeTable("alpha", "context"))
+    fitted = g.fit(model, tmp_path / "trials.csv", **SPEAKER)
+    assert fitted.parameters["estimate"].tolist() == pytest.approx([2, 1])
+    assert list(fitted.cross_validate().groups.index) == ["2.1", "2.10"]

@@ -164,7 +164,7 @@ TRIALS = pd.DataFrame(
         (TRIALS, {"likert": [1, 2]}, "rating="),
         (TRIALS, {"lapse": 1.5}, "between 0 and 1"),
         (TRIALS, {"agent": "speaker", "depth": 0}, "no speaker at depth 0"),
-        (TRIALS, {"agent": "speaker", "utterance": "utterance"}, "both given"),
+        (TRIALS, {"agent": "speaker", "utterance": "utterance", "response": "x"}, "both given"),
         (TRIALS, {"strategy_posterior": {"a": "x"}}, "mixes strategies"),
         (TRIALS.assign(x="blue square"), {"meanings": "x"}, "Row 9: its display does not offer"),
         (TRIALS.assign(x=0), {"count": "x"}, "Every count is 0"),

@@ -60,6 +60,9 @@ def fit(
         raise InputError(f"Give {next(iter(layout))}= to each Trials, rather than to fit.")
     names = list(dict.fromkeys([varying] if isinstance(varying, str) else varying))
     experiment = Experiment(model, trials, names)
+    for table in experiment.tables:
+        if table.layout.participant:  # new trials may lack this column, but here that is a slip
+            table.columns.check(table.layout.participant)
     if not experiment.count.any():
         raise InputError("Every count is 0, so there is nothing to fit.")
     result = Fit(experiment, search, level)

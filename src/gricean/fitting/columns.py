@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from gricean.core.errors import InputError, LabelError, unknown
 from gricean.files import read_frame, read_rows, source_name
@@ -24,24 +25,38 @@ class Columns:
             raise InputError(f"Give the trials as a DataFrame or a path, not as {type(data).__name__}.")
 
     def __getitem__(self, name: str) -> pd.Series:
+        self.check(name)
+        return self.frame[name]
+
+    def check(self, name: str) -> None:
         names = list(self.frame.columns)
         if name not in names:
             raise unknown("column", name, names)
         if names.count(name) > 1:
             raise InputError(f"More than one column is called {name!r}.")
-        return self.frame[name]
 
     def spell_out(self, name: str, labels: Sequence[Any]) -> None:
-        """Where silence is a label, such as None or "null", keep it from being taken for a missing cell."""
-        if name not in self.frame.columns or not (empty := self[name].isna()).any():
+        """Keep labels such as None, "null", "1.10" or "50%" from being taken for gaps or numbers."""
+        if name not in self.frame.columns:
             return
-        cells, words = self[name].astype(object), MISSING.intersection(map(_spelling, labels))
-        if self._path and words:
-            texts = pd.Series(
-                {line: row.get(name) for line, row in read_rows(self._path, expected=self._expected)}
-            )
-            cells = cells.mask(empty & texts.map(_spelling).isin(words), texts)
-        self.frame[name] = cells.fillna("None") if None in labels else cells
+        cells, spellings = self[name], {_spelling(label) for label in labels if isinstance(label, str)}
+        gaps = cells.isna().any()
+        if self._path and (spellings if is_numeric_dtype(cells) else gaps and spellings & MISSING):
+            texts = self._texts(name)
+            cells = cells.astype(object).mask(texts.map(_spelling).isin(spellings), texts)
+        self.frame[name] = cells.astype(object).fillna("None") if gaps and None in labels else cells
+
+    def names(self, name: str) -> pd.Series:
+        """A column that names groups, in which 1.1 and 1.10 are two."""
+        codes, values = self.distinct(name)
+        if self._path and is_float_dtype(self[name]) and (texts := self._texts(name)).nunique() > len(values):
+            return texts
+        return pd.Series(values).take(codes)
+
+    def _texts(self, name: str) -> pd.Series:
+        """The column as its file has it."""
+        rows = read_rows(self._path or "", expected=self._expected)
+        return pd.Series({line: row.get(name) for line, row in rows}, dtype=object).reindex(self.frame.index)
 
     def place(self, row: int | np.integer) -> str:
         return f"{self._place} {self.frame.index[row]}"
@@ -112,7 +127,9 @@ class Labels:
 
 
 def _spelling(label: Any) -> str:
-    return str(int(label) if isinstance(label, float) and label.is_integer() else label).strip().casefold()
+    if isinstance(label, float):  # a spreadsheet writes 0.30000000000000004 as 0.3
+        label = int(label) if label.is_integer() else f"{label:.12g}"
+    return str(label).strip().casefold()
 
 
 def _parts(cell: Any) -> Sequence[Any]:

@@ -82,8 +82,7 @@ class Experiment:
             name = (roles | {"participant": table.participant}).get(by, by)
             if name == "participant" and name not in table.columns.frame.columns:
                 raise InputError("Name the column that says who responded, with participant='…'.")
-            codes, values = table.columns.distinct(name)
-            labels.append(pd.Series(values).take(codes))
+            labels.append(table.columns.names(name))
         codes, values = pd.factorize(pd.concat(labels))
         return codes, values.rename(by)
 

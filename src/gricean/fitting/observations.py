@@ -1,6 +1,7 @@
 """One table of trials, matched to a model's variables and turned into arrays."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from itertools import product
 from math import inf, prod
 from os import PathLike
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gricean.core.errors import ImpossibleError, InputError, LabelError, listing
+from gricean.core.errors import ImpossibleError, InputError, LabelError, listing, unknown
 from gricean.core.game import Game
 from gricean.core.table import Axes, Axis, describe, locate, named, shape_of, without
 from gricean.fitting.columns import Columns
@@ -26,16 +27,18 @@ class Observations:
         self.layout = layout = trials.layout
         self.source = trials.data if isinstance(trials.data, str | PathLike) else None
         self.participant = layout.participant or "participant"
-        given = {named(game.variables, name): column for name, column in layout.given}
-        asked = _asked(game, layout, given)
+        given, asked = _roles(game, layout)
         settings = [self.participant, layout.count, layout.rating, layout.meanings, layout.utterances]
         names = [*given.values(), *asked.values(), *settings, *dict(layout.strategy_posterior).values()]
         names += [axis.name for axis in game.variables]
-        self.columns = columns = Columns(trials.data, [name for name in names if isinstance(name, str)])
-        self.given = given = _known(game, layout, given, columns)
+        expected = [name for name in (*names, "count") if isinstance(name, str)]
+        self.columns = columns = Columns(trials.data, expected)
+        self.given = given = _known(game, layout, given, asked, columns)
         if both := [axis.name for axis in asked if axis in given]:
             raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")
 
+        if answers:
+            _check_answers(layout, asked, columns, uses=names)
         for axis, name in (given | asked).items():
             columns.spell_out(name, axis.labels)
         self.skipped = self._drop_unanswered([layout.rating] if layout.rating else [*asked.values()], answers)
@@ -151,32 +154,60 @@ def _labels(axes: Axes) -> Sequence[Any]:
     return list(product(*(axis.labels for axis in axes))) if axes[1:] else axes[0].labels
 
 
-def _asked(game: Game, layout: Layout, given: dict[Axis, str]) -> dict[Axis, str]:
-    """The variables that people reported, with their columns."""
+def _roles(game: Game, layout: Layout) -> tuple[dict[Axis, str], dict[Axis, str]]:
+    """The columns of the variables that people are said to have known, and of those that they reported."""
+    variables = [axis.name for axis in game.variables]
+    if mistyped := [name for name, _ in layout.given if name not in variables]:
+        raise unknown("variable or keyword", mistyped[0], [*variables, *(x.name for x in fields(Layout))])
+    given = {named(game.variables, name): column for name, column in layout.given}
     if isinstance(layout.response, tuple) and layout.response:
-        return {named(without(game.variables, game.contexts), x): column for x, column in layout.response}
+        return given, {named(without(game.variables, game.contexts), x): name for x, name in layout.response}
     axes = (game.utterance,) if layout.agent == "speaker" else without(game.meanings, given) or game.meanings
     if not layout.response:
-        return {axis: axis.name for axis in axes}
+        return {x: given[x] for x in without(given, axes)}, {x: given.get(x, x.name) for x in axes}
     if len(axes) > 1:
         raise InputError(
             f"The meaning has the dimensions {listing(axis.name for axis in axes)}. "
             f"Say which was reported, as in response={{{axes[0].name!r}: {layout.response!r}}}."
         )
-    return {axes[0]: layout.response}  # type: ignore[dict-item]
+    return given, {axes[0]: layout.response}  # type: ignore[dict-item]
 
 
-def _known(game: Game, layout: Layout, given: dict[Axis, str], columns: Columns) -> dict[Axis, str]:
-    """`given`, with what the agent must know. A speaker with beliefs may not know the meaning."""
-    needed = (game.utterance,) if layout.agent == "listener" else game.meanings
-    for axis in without((*game.contexts, *without(needed, game.beliefs.over if game.beliefs else ())), given):
-        if axis.name not in columns.frame.columns:
-            raise LabelError(
-                f"Which column holds the {axis.name}? Say so with {axis.name}='…'. "
-                f"The columns are {listing(columns.frame.columns, 20)}."
-            )
+def _known(
+    game: Game, layout: Layout, given: dict[Axis, str], asked: dict[Axis, str], columns: Columns
+) -> dict[Axis, str]:
+    """`given`, with what the agent must know. A speaker with beliefs may not know the meaning, but does know
+    any latent variable that is not hers to choose."""
+    needed: Axes = (game.utterance,)
+    if layout.agent == "speaker":
+        spare = {*columns.frame.columns} - {*given.values(), *asked.values()}
+        hers = without(game.latents, (*asked, *(axis for prior in game.chosen for axis in prior.over)))
+        needed = without(game.meanings, game.beliefs.over if game.beliefs else ())
+        needed += tuple(axis for axis in hers if axis.name in spare)
+    for axis in without(game.contexts + needed, given):
+        _require(axis.name, axis.name, columns)
         given = given | {axis: axis.name}
     return {axis: given[axis] for axis in game.variables if axis in given}
+
+
+def _check_answers(layout: Layout, asked: dict[Axis, str], columns: Columns, uses: Sequence[Any]) -> None:
+    """Refuse a table whose responses are missing, or whose counts would be passed over by mistake."""
+    for axis, name in asked.items():
+        if name == axis.name:
+            _require(name, "response", columns)
+    if layout.count is None and "count" in columns.frame.columns and "count" not in uses:
+        raise InputError(
+            "The trials have a column 'count'. If it says how many gave each response, add count='count'. "
+            "If each row is one response, add count=False."
+        )
+
+
+def _require(name: str, keyword: str, columns: Columns) -> None:
+    if name not in columns.frame.columns:
+        raise LabelError(
+            f"Which column holds the {name}? Say so with {keyword}='…'. "
+            f"The columns are {listing(columns.frame.columns, 20)}."
+        )
 
 
 def _mixed(game: Game, layout: Layout, used: Axes) -> Axes:

@@ -28,7 +28,7 @@ class Layout:
     given: Pairs
     response: str | Pairs | None
     participant: str | None
-    count: str | None
+    count: str | Literal[False] | None
     rating: str | None
     slider: tuple[float, float]
     likert: tuple[Any, ...] | None
@@ -51,6 +51,7 @@ class Trials:
             variable, a dict from its name to its column. By default, columns named as in the model.
         participant: The column that says who responded.
         count: The column that says how many chose the response, or what share of one choice it got.
+            False says that each row is one response, though some column is called "count".
         rating: The column in which the response is rated, if it was not chosen.
         slider: The two ends of the rating's slider.
         likert: In place of `slider`, the scale's levels from lowest to highest.
@@ -63,7 +64,7 @@ class Trials:
             that it leaves out share what remains of 1.
         given: A dict from each variable that the participant knew to its column, as the further keywords
             are: `utterance="word", context="item"`. A column that is named as in the model needs no mention,
-            unless it holds a latent variable.
+            unless it holds a part of the meaning or a latent variable that a listener was told.
     """
 
     def __init__(
@@ -74,7 +75,7 @@ class Trials:
         depth: int = 1,
         response: str | Mapping[str, str] | None = None,
         participant: str | None = None,
-        count: str | None = None,
+        count: str | Literal[False] | None = None,
         rating: str | None = None,
         slider: Sequence[float] | None = None,
         likert: Iterable[Any] | None = None,
