@@ -15,10 +15,10 @@ from itertools import product
 from pathlib import Path
 
 import pandas as pd
-import platformdirs
 
 from gricean.core.errors import GriceanError, InputError, listing, unknown
 from gricean.files import Source
+from gricean.files.cache import cache_folder
 
 HOST = "https://raw.githubusercontent.com"
 EMOTIONS = "sad disgusted angry neutral content happy excited"
@@ -233,8 +233,7 @@ def _download(study: str, file: File) -> Path:
     import pooch
 
     address = f"{HOST}/{STUDIES[study].commit}/{file.upstream}"
-    cache = os.environ.get("GRICEAN_CACHE") or platformdirs.user_cache_dir("gricean", appauthor=False)
-    folder = Path(cache).expanduser() / "data" / study
+    folder = cache_folder() / "data" / study
     try:
         return Path(pooch.retrieve(address, f"sha256:{file.sha256}", file.name, folder))
     except ValueError as error:

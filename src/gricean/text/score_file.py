@@ -1,6 +1,5 @@
 """Model scores on disk, in SQLite. Whatever goes wrong here costs time, never an answer."""
 
-import os
 import sqlite3
 import warnings
 import zlib
@@ -8,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
+from gricean.files.cache import cache_folder
 
 MAX_BYTES = 1 << 30
 
@@ -32,8 +31,7 @@ class ScoreFile:
     """
 
     def __init__(self, max_bytes: int = MAX_BYTES) -> None:
-        folder = os.environ.get("GRICEAN_CACHE") or platformdirs.user_cache_dir("gricean", appauthor=False)
-        self.path = Path(folder).expanduser().absolute() / "scores" / "scores-v1.sqlite"
+        self.path = cache_folder() / "scores" / "scores-v1.sqlite"
         self.max_bytes = max_bytes
         self._warned = False
 
