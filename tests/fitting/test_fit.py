@@ -237,7 +237,15 @@ def test_a_column_of_counts_is_not_passed_over_unasked():
     trials = PEOPLE.rename(columns={"n": "count"}).iloc[[0, 1, 2]]
     with pytest.raises(g.InputError, match="add count='count'"):
         g.fit(MODEL, trials, agent="speaker")
-    assert g.fit(MODEL, trials, agent="speaker", count=False)["alpha"] == pytest.approx(1)
+    others = {"count": False, "rating": False, "response": False}
+    fitted = g.fit(MODEL, trials.assign(rating=3, response="?"), agent="speaker", **others)
+    assert fitted["alpha"] == pytest.approx(1)
+
+
+def test_a_label_is_found_however_its_accents_and_apostrophes_were_typed(result):
+    model = scalar(contexts=["l'\u00e9t\u00e9"], alpha=g.Free("alpha"))
+    trials = PEOPLE.assign(context="L\u2019e\u0301te\u0301")
+    assert g.fit(model, trials, **SPEAKER)["alpha"] == pytest.approx(result["alpha"])
 
 
 @pytest.mark.parametrize(
@@ -245,6 +253,9 @@ def test_a_column_of_counts_is_not_passed_over_unasked():
     [
         (PEOPLE, {"particpant": "participant"}, "Did you mean 'participant'"),
         (PEOPLE, {"participant": "subject"}, "Unknown column 'subject'"),
+        (PEOPLE.assign(response="all"), {}, "add response='response'"),
+        (PEOPLE.assign(rating=5), {}, "add rating='rating'"),
+        (PEOPLE, {"rating": "n", "likert": 7}, r"range\(1, 8\)"),
         (PEOPLE.drop(columns="utterance"), {}, "Say so with response="),
     ],
 )

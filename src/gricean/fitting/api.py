@@ -10,6 +10,7 @@ from gricean.core.errors import InputError, needs_extra
 from gricean.core.model import Model
 from gricean.fitting.fitted import warn
 from gricean.fitting.trials import Trials
+from gricean.fitting.validation import error_of_sum
 
 if TYPE_CHECKING:
     from gricean.fitting.result import Fit
@@ -61,8 +62,7 @@ def fit(
     names = list(dict.fromkeys([varying] if isinstance(varying, str) else varying))
     experiment = Experiment(model, trials, names)
     for table in experiment.tables:
-        if table.layout.participant:  # new trials may lack this column, but here that is a slip
-            table.columns.check(table.layout.participant)
+        table.check_description()
     if not experiment.count.any():
         raise InputError("Every count is 0, so there is nothing to fit.")
     result = Fit(experiment, search, level)
@@ -80,7 +80,6 @@ def compare(
     """
     with needs_extra("fit"):
         from gricean.fitting.result import Fit
-        from gricean.fitting.validation import error_of_sum
 
     if not (isinstance(fits, Mapping) and fits and all(isinstance(x, Fit) for x in fits.values())):
         raise InputError("Give compare a dict from each model's name to the result of its fit.")
@@ -88,7 +87,7 @@ def compare(
     for name, responses in others:
         if not np.array_equal(responses, reference):
             raise InputError(
-                f"{first!r} and {name!r} were fitted to different responses, so cannot be compared."
+                f"{first!r} and {name!r} were fitted to different responses, or in a different order."
             )
     rows = {name: (x.size, x.log_likelihood, x.aic, x.bic, x.converged) for name, x in fits.items()}
     columns = ["parameters", "log_likelihood", "aic", "bic", "converged"]

@@ -1,5 +1,6 @@
 """The columns of a table of trials, read as labels or numbers, with errors that name the row."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from math import inf
 from os import PathLike
@@ -129,7 +130,7 @@ class Labels:
 def _spelling(label: Any) -> str:
     if isinstance(label, float):  # a spreadsheet writes 0.30000000000000004 as 0.3
         label = int(label) if label.is_integer() else f"{label:.12g}"
-    return str(label).strip().casefold()
+    return unicodedata.normalize("NFC", str(label)).replace("’", "'").strip().casefold()
 
 
 def _parts(cell: Any) -> Sequence[Any]:

@@ -18,6 +18,9 @@ from gricean.fitting.scales import Choice, Likert, Scale, Slider
 from gricean.fitting.task import Shown, Task
 from gricean.fitting.trials import Layout, Trials
 
+TELLING = ("response", "count", "rating")
+"""A column with the name of one of these keywords is unlikely to be beside the point."""
+
 
 class Observations:
     """For each row: its `cell` of the task, its `mixture` of strategies, and the `option` that was chosen
@@ -31,15 +34,15 @@ class Observations:
         settings = [self.participant, layout.count, layout.rating, layout.meanings, layout.utterances]
         names = [*given.values(), *asked.values(), *settings, *dict(layout.strategy_posterior).values()]
         names += [axis.name for axis in game.variables]
-        expected = [name for name in (*names, "count") if isinstance(name, str)]
-        self.columns = columns = Columns(trials.data, expected)
+        self._mentioned = [name for name in names if isinstance(name, str)]
+        self.columns = columns = Columns(trials.data, [*self._mentioned, *TELLING])
         self.given = given = _known(game, layout, given, asked, columns)
         if both := [axis.name for axis in asked if axis in given]:
             raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")
 
-        if answers:
-            _check_answers(layout, asked, columns, uses=names)
         for axis, name in (given | asked).items():
+            if answers and axis in asked and name == axis.name:
+                _require(name, "response", columns)
             columns.spell_out(name, axis.labels)
         self.skipped = self._drop_unanswered([layout.rating] if layout.rating else [*asked.values()], answers)
         self.size = len(columns.frame)
@@ -66,6 +69,17 @@ class Observations:
     @property
     def options(self) -> pd.Index:
         return pd.Index(_labels(self.task.over), tupleize_cols=False)
+
+    def check_description(self) -> None:
+        """Refuse an account of the columns that names one that is absent, or passes over a telling one."""
+        if self.layout.participant:
+            self.columns.check(self.layout.participant)
+        for name in TELLING:
+            if getattr(self.layout, name) is None and name in {*self.columns.frame} - {*self._mentioned}:
+                raise InputError(
+                    f"The trials have a column {name!r}. To use it, add {name}={name!r}; "
+                    f"to pass over it, add {name}=False."
+                )
 
     def check(self, logs: np.ndarray, undefined: np.ndarray) -> None:
         """Refuse rows whose log-likelihood is -inf, or for which the model has no distribution at all."""
@@ -190,18 +204,6 @@ def _known(
     return {axis: given[axis] for axis in game.variables if axis in given}
 
 
-def _check_answers(layout: Layout, asked: dict[Axis, str], columns: Columns, uses: Sequence[Any]) -> None:
-    """Refuse a table whose responses are missing, or whose counts would be passed over by mistake."""
-    for axis, name in asked.items():
-        if name == axis.name:
-            _require(name, "response", columns)
-    if layout.count is None and "count" in columns.frame.columns and "count" not in uses:
-        raise InputError(
-            "The trials have a column 'count'. If it says how many gave each response, add count='count'. "
-            "If each row is one response, add count=False."
-        )
-
-
 def _require(name: str, keyword: str, columns: Columns) -> None:
     if name not in columns.frame.columns:
         raise LabelError(
@@ -222,6 +224,6 @@ def _mixed(game: Game, layout: Layout, used: Axes) -> Axes:
 
 
 def _scale(layout: Layout) -> Scale:
-    if layout.rating is None:
+    if not layout.rating:
         return Choice()
     return Likert(layout.noise, layout.likert) if layout.likert else Slider(layout.noise)

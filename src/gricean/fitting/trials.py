@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MOST_LEVELS = 30
 
+Column = str | Literal[False] | None
 Pairs = tuple[tuple[Any, str], ...]
 
 
@@ -26,10 +27,10 @@ class Layout:
     agent: str
     depth: int
     given: Pairs
-    response: str | Pairs | None
+    response: Column | Pairs
     participant: str | None
-    count: str | Literal[False] | None
-    rating: str | None
+    count: Column
+    rating: Column
     slider: tuple[float, float]
     likert: tuple[Any, ...] | None
     noise: Cell
@@ -43,6 +44,8 @@ class Layout:
 class Trials:
     """An experiment's trials, a row each. `fit` takes these arguments itself, or a list of `Trials`.
 
+    A column called "response", "count" or "rating" must be named, or passed over with False for that keyword.
+
     Args:
         data: A DataFrame, or the path of a CSV, TSV, Excel or JSON Lines file.
         agent: Whether people chose meanings ("listener") or utterances ("speaker").
@@ -51,7 +54,6 @@ class Trials:
             variable, a dict from its name to its column. By default, columns named as in the model.
         participant: The column that says who responded.
         count: The column that says how many chose the response, or what share of one choice it got.
-            False says that each row is one response, though some column is called "count".
         rating: The column in which the response is rated, if it was not chosen.
         slider: The two ends of the rating's slider.
         likert: In place of `slider`, the scale's levels from lowest to highest.
@@ -73,10 +75,10 @@ class Trials:
         *,
         agent: Literal["listener", "speaker"] = "listener",
         depth: int = 1,
-        response: str | Mapping[str, str] | None = None,
+        response: Column | Mapping[str, str] = None,
         participant: str | None = None,
-        count: str | Literal[False] | None = None,
-        rating: str | None = None,
+        count: Column = None,
+        rating: Column = None,
         slider: Sequence[float] | None = None,
         likert: Iterable[Any] | None = None,
         noise: Cell | None = None,
@@ -92,7 +94,7 @@ class Trials:
             raise unknown("agent", agent, agents)
         if not (isinstance(depth, Integral) and agents.index(agent) <= depth <= MOST_DEPTH):
             raise InputError(f"There is no {agent} at depth {depth!r}.")
-        if rating is None and not (slider is None and likert is None and noise is None):
+        if not rating and not (slider is None and likert is None and noise is None):
             raise InputError("slider, likert and noise describe ratings. Name their column with rating=.")
         if slider is not None and likert is not None:
             raise InputError("Give slider or likert, not both.")
@@ -148,6 +150,8 @@ def _ends(slider: Any) -> tuple[float, float]:
 
 
 def _levels(likert: Any) -> tuple[Any, ...]:
+    if isinstance(likert, Integral):
+        raise InputError(f"Give likert as its levels, such as range(1, {int(likert) + 1}).")
     levels = Axis.declare("level of likert", likert).labels
     if not 2 <= len(levels) <= MOST_LEVELS:
         raise InputError(f"A Likert scale has from 2 to {MOST_LEVELS} levels. For more, use slider=.")

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from gricean.core.display import printable
 from gricean.core.errors import InputError
-from gricean.fitting.experiment import Experiment
+
+if TYPE_CHECKING:
+    from gricean.fitting.experiment import Experiment
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def deal(groups: int, folds: int, seed: int) -> np.ndarray:
 
 
 def cross_validate(
-    experiment: Experiment, by: str, folds: int, seed: int, train: Callable[[np.ndarray], np.ndarray]
+    experiment: "Experiment", by: str, folds: int, seed: int, train: Callable[[np.ndarray], np.ndarray]
 ) -> CrossValidation:
     """`train` is told which rows it may see, and returns a point."""
     group, labels = experiment.groups(by)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gricean.fitting.validation import error_of_sum
+
 
 @dataclass(frozen=True)
 class Row:
@@ -57,7 +59,7 @@ class Reproduction:
             record |= {
                 "log_likelihood": float(row.held_out.sum()),
                 "behind": float(losses.sum()),
-                "behind_error": float(losses.std() * np.sqrt(len(losses))),
+                "behind_error": error_of_sum(losses),
             }
         if predictions and row.model == "rsa2-fitted":
             labels = product(self.contexts, self.utterances, self.meanings)
