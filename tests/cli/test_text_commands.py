@@ -112,7 +112,7 @@ def test_abstract_meanings_do_not_displace_the_candidates(gricean):
         ("interpret in.jsonl --column review", "FIELD=NAME"),
         ("interpret in.jsonl --method groundd", "Did you mean 'grounded'"),
         ("interpret in.jsonl --depth 5000", "limit of 1,000"),
-        ("evaluate in.jsonl in.jsonl", "named twice"),
+        ("evaluate in.jsonl ./in.jsonl", "named twice"),
         ("evaluate in.jsonl --method prior --method rsa", "cannot serve both"),
     ],
 )
@@ -282,3 +282,35 @@ def test_the_report_in_a_browser(gricean, command):
             )
             page.get_by_label("Show mistakes only").check()
             assert [card.is_visible() for card in page.locator("article").all()] == [False, True]
+
+
+def test_too_many_meanings_for_a_language_model_are_found_before_it_loads(gricean, monkeypatch):
+    monkeypatch.setattr(g.Interpreter, "listener", None)
+    save([ROWS[0], {"utterance": "Hi.", "meanings": [*range(27)]}])
+    code, _, errors = gricean("interpret in.jsonl --method rsa")
+    assert (code, "line 2: A language model can choose among 26" in errors) == (2, True)
+
+
+@pytest.mark.filterwarnings("ignore:No weights")
+def test_python_evaluates_a_glob_and_names_a_method_that_it_cannot_score(gricean, tiny_entailment_model):
+    save([row | {"intended": None} for row in ROWS])
+    with pytest.warns(UserWarning, match="predicted by 'prior'"):
+        evaluation = g.evaluate(Path().glob("*.jsonl"), ["grounded", "prior"], model=tiny_entailment_model)
+    assert evaluation["grounded"].scenarios == 2
+    with pytest.raises(g.InputError, match="named twice"):
+        g.evaluate(["in.jsonl", Path("in.jsonl").absolute()])
+
+
+@pytest.mark.usefixtures("fussy")
+def test_a_run_that_skips_every_row_spares_the_old_output(gricean):
+    save([ROWS[0] | {"utterance": "Refuse me."}])
+    Path("out.jsonl").write_text("good")
+    code, _, errors = gricean("interpret in.jsonl --skip-bad-rows -o out.jsonl")
+    assert (code, "Every row was skipped" in errors, Path("out.jsonl").read_text()) == (2, True, "good")
+
+
+def test_an_ablation_is_not_claimed_for_a_method_that_it_does_not_change(gricean):
+    both = "--without prior --without utterance-prior"
+    _, out, errors = gricean(f"evaluate in.jsonl --method grounded --method entailment {both} --format jsonl")
+    assert [record["without"] for record in records(out)] == [["prior"], [], []]
+    assert "no utterance-prior to leave out of grounded, entailment" in errors

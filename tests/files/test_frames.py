@@ -56,3 +56,9 @@ def test_an_empty_or_huge_table_is_refused(read, monkeypatch):
     assert len(read("word,rating\na,1\nb,2\n")) == 2
     with pytest.raises(InputError, match="limit of 4 cells"):
         read("word,rating\na,1\nb,2\nc,3\n")
+
+
+def test_the_caller_may_keep_a_column_as_text(tmp_path):
+    (path := tmp_path / "trials.csv").write_text("word;price\n1,000;1\n50;2\n")
+    frame = read_frame(path, expected=["word", "price"], as_text=["word"])
+    assert frame.to_dict("list") == {"word": ["1,000", "50"], "price": [1, 2]}

@@ -133,7 +133,7 @@ def test_the_sheet_with_the_known_columns_is_read(read):
 
 
 def test_a_second_sheet_of_data_is_not_dropped_in_silence(read):
-    with pytest.warns(UserWarning, match="'may', 'june', only the first"):
+    with pytest.warns(UserWarning, match="'may', 'june', only 'may' is read"):
         read(workbook(may=[["utterance"], ["a"]], june=[["utterance"], ["b"]]), "a.xlsx")
 
 
@@ -235,3 +235,9 @@ def test_numbers_that_json_cannot_write_back_are_not_made(read):
     assert values(read('{"gap": NaN, "huge": 1e999, "half": 0.5}')) == [
         {"gap": None, "huge": "1e999", "half": 0.5}
     ]
+
+
+def test_a_sheet_of_data_with_fewer_columns_is_not_dropped_in_silence(read):
+    content = workbook(may=[["utterance"], ["a"]], june=[["utterance", "context"], ["b", "c"]])
+    with pytest.warns(UserWarning, match="only 'june' is read"):
+        read(content, "a.xlsx", essential=["utterance"])

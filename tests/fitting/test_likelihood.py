@@ -138,6 +138,13 @@ def test_a_spreadsheets_spelling_of_labels_is_understood(tmp_path):
     np.testing.assert_allclose(np.exp(scores(model, path, utterance="word", response="answer")), expected)
 
 
+def test_a_label_with_grouped_thousands_is_not_an_ambiguous_number(tmp_path):
+    model = g.Model(["1,000", "1,001"], ["1,000", "50"], [[1, 0.2], [1, 1]])
+    (path := tmp_path / "trials.csv").write_text("Utterance;Answer\n1,000;1,001\n50;1,000\n")
+    expected = [model.listener("1,000")["1,001"], model.listener("50")["1,000"]]
+    np.testing.assert_allclose(np.exp(scores(model, path, response="answer")), expected)
+
+
 def test_none_may_be_an_utterance():
     model = g.Model(["a", "b"], ["x", None], [[1, 0], [1, 1]])
     trials = pd.DataFrame({"meaning": "a", "utterance": ["x", None]})

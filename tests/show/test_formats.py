@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -92,7 +93,30 @@ def test_no_records_are_still_json():
 def test_progress_shows_the_time_left_on_standard_error(stream, monkeypatch, capsys):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(progress, "LOG_SECONDS", -1)
+    monkeypatch.setattr(progress, "MARK_SECONDS", -1)
     monkeypatch.setattr("sys.stderr", errors := stream())
     assert list(progress.tracked("abc", 3, printing=True)) == ["a", "b", "c"]
     assert "2 of 3 scenarios, 0:00:0" in errors.getvalue()
     assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize(
+    ("waits", "line"),
+    [
+        ([600, 40], "17 of 1,017 scenarios, 0:41:40 left"),
+        ([600] + [0.25] * 40 + [40] * 5, "721 of 1,017 scenarios, 0:12:20 left"),
+    ],
+    ids=["loading", "resuming"],
+)
+def test_the_time_left_follows_the_present_pace(waits, line, monkeypatch, capsys):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(progress, "time", clock)
+
+    def batches():
+        for wait in waits:
+            clock.now += wait
+            yield from range(16)
+
+    list(progress.tracked(batches(), 1017))
+    lines = capsys.readouterr().err.splitlines()
+    assert (lines[0], lines[-1]) == ("1 of 1,017 scenarios", line)

@@ -28,9 +28,15 @@ def interpreter(tiny_entailment_model):
         (lambda: g.Interpreter("rsa", strategy_only=True), "strategy-only applies to the methods grounded"),
         (lambda: g.interpret(""), "^utterance: it is missing"),
         (lambda: list(g.Interpreter().stream([{"text": "Hi."}])), "Scenario 1: utterance"),
+        (lambda: next(g.Interpreter().stream(["Hi."] * 300 + [""])), "Scenario 301: utterance"),
+        (lambda: list(g.Interpreter().stream(None)), "Give scenarios as a file"),
+        (lambda: list(g.Interpreter("prior").stream(["Hi."])), "Scenario 1: meanings: the method 'prior'"),
+        (lambda: g.interpret("Hi.", meanings=[*range(27)], method="rsa"), "26 options at most"),
+        (lambda: g.Scenario(utterance="Hi.", meaning_1="Hello."), "meanings: give from 2 to 100"),
     ],
 )
-def test_a_mistake_is_named_before_any_model_loads(call, message):
+def test_a_mistake_is_named_before_any_model_loads(call, message, monkeypatch):
+    monkeypatch.setattr(g.Interpreter, "listener", None)
     with pytest.raises(g.InputError, match=message):
         call()
 
@@ -50,7 +56,8 @@ def test_a_data_frame_and_its_file_read_as_dicts_do(interpreter, tmp_path):
         dict(interpreter.interpret("Great.", context="Rain.", meanings=MEANINGS).meanings),
         dict(interpreter.interpret("Bad.", meanings=MEANINGS).meanings),
     ]
-    for source in (frame, tmp_path / "a.csv"):
+    typed = frame.set_axis(["Utterance", "Context ", "Meaning 1", "Meaning 2"], axis=1)
+    for source in (frame, typed, typed.to_dict("records"), tmp_path / "a.csv"):
         assert [dict(reading.meanings) for reading in interpreter.stream(source)] == expected
 
 
@@ -68,3 +75,11 @@ def test_interpret_keeps_its_model_between_calls(tiny_entailment_model, monkeypa
     g.interpret("Great.", **options)
     monkeypatch.setattr(EntailmentModel, "__init__", None)
     assert g.interpret("Something new.", **options).meaning in MEANINGS
+
+
+def test_a_reading_prints_as_its_two_charts(interpreter):
+    reading = interpreter.interpret("Great.", meanings=MEANINGS)
+    assert repr(reading).splitlines() == [
+        *repr(reading.meanings).split("\n"),
+        *repr(reading.strategies).split("\n"),
+    ]

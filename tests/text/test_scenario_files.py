@@ -142,3 +142,24 @@ def test_the_pragmega_plus_layout_is_read(tmp_path):
     assert (sincere.intended, sincere.strategy) == ("The soup is good.", "literal")
     with pytest.raises(InputError, match="line 5: is_correct: 0 of"):
         pragmega_plus(tmp_path / "test.csv", [stories[0], ("Nobody knows.", None)]).check()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "sentences", "utterances"),
+    [
+        ("a.txt", "Good\nStrategy\nOh, human, no", False, ["Good", "Strategy", "Oh, human, no"]),
+        ("a.txt", "I came.\n\nBefore, after, always.", True, ["I came.", "Before, after, always."]),
+        ("a.txt", "Title\nUtterance\tStars\nGood\t5", False, ["Good"]),
+        ("a.csv", 'utterance,note\nGood,a\nBad,"id, context, pair"\nFine,b', False, ["Good", "Bad", "Fine"]),
+        ("a.json", '[{"utterance": "a", "replies": [{"id": 1, "utterance": "b"}]}]', False, ["a"]),
+        ("a.json", '{"utterance": "a", "replies": [{"id": 1, "utterance": "b"}]}', False, ["a"]),
+        ("a.json", '{"id": 1, "context": "c", "rows": [{"utterance": "b"}]}', False, ["b"]),
+    ],
+)
+def test_data_that_mentions_fields_is_not_taken_for_the_header(saved, name, text, sentences, utterances):
+    assert [entry.scenario.utterance for entry in saved(text, name, sentences=sentences)] == utterances
+
+
+def test_a_table_in_a_text_file_is_not_taken_for_prose(saved):
+    with pytest.raises(InputError, match="--column utterance=NAME"):
+        list(saved("id\tText\n1\tGood\n", "a.txt"))

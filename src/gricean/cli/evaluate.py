@@ -1,13 +1,11 @@
 """gricean evaluate"""
 
-from itertools import chain
 from typing import Annotated
 
 import typer
 
 from gricean.cli.console import destination
 from gricean.cli.options import METHOD_HELP, Options, with_options
-from gricean.core.errors import InputError
 
 
 @with_options
@@ -34,19 +32,11 @@ def evaluate(
     from gricean.show.reasoning import Reasoning
     from gricean.show.tables import print_tables
     from gricean.text.evaluation import Evaluator
-    from gricean.text.scenario_files import ScenarioFile
 
-    if len(set(files)) < len(files):
-        raise InputError("A file is named twice, which would count its scenarios twice.")
     evaluator = Evaluator(method or ["grounded"], appendix=appendix, **options.settings())
     with destination(options.format, options.output, options.report, options.inputs(*files)) as to:
-        sources = [
-            ScenarioFile(file, options.columns(), require=evaluator.require, on_error=options.on_error())
-            for file in files
-        ]
-        counts = [source.check() for source in sources]
-        total = None if None in counts else sum(filter(None, counts))
-        answers = tracked(evaluator.score(chain.from_iterable(sources), options.on_error()), total)
+        entries, total = evaluator.read(files, options.columns(), options.on_error())
+        answers = tracked(evaluator.score(entries, options.on_error()), total)
         reasoning = Reasoning([str(run) for run in evaluator.runs])
         for _ in reasoning.watch(answers) if to.report else answers:
             pass

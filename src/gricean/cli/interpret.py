@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -40,7 +39,7 @@ def interpret(
     from gricean.show.progress import tracked
     from gricean.show.readings import write_readings
     from gricean.text.interpreter import Interpreter
-    from gricean.text.runs import check_readable, run
+    from gricean.text.runs import run
     from gricean.text.scenario_files import Entry, ScenarioFile, scenarios_of
 
     fields = {
@@ -61,7 +60,7 @@ def interpret(
         )
 
     interpreter = Interpreter(method, **options.settings())
-    require = partial(check_readable, settings=interpreter.settings)
+    require = interpreter.settings.check_readable
     sources = [] if row else [file or "-"]
     with destination(options.format, options.output, options.report, options.inputs(*sources)) as to:
         entries: Iterable[Entry]

@@ -18,10 +18,11 @@ MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 Spellings = dict[str, float | None]
 
 
-def read_frame(source: Source, *, expected: Collection[str]) -> "pd.DataFrame":
+def read_frame(source: Source, *, expected: Collection[str], as_text: Collection[str] = ()) -> "pd.DataFrame":
     """The rows of `read_rows`, indexed by line number.
 
-    A column in which every cell is a number, or missing, becomes numeric. Empty cells are NaN.
+    A column in which every cell is a number, or missing, becomes numeric, unless it is named in `as_text`.
+    Empty cells are NaN.
     """
     import pandas as pd
 
@@ -36,7 +37,7 @@ def read_frame(source: Source, *, expected: Collection[str]) -> "pd.DataFrame":
     names = dict.fromkeys(name for _, row in rows for name in row)
     columns = {name: [row.get(name) for _, row in rows] for name in names}
 
-    readings = {name: _readings(cells) for name, cells in columns.items()}
+    readings = {name: {} if name in as_text else _readings(cells) for name, cells in columns.items()}
     evident = {next(iter(marks)) for marks in readings.values() if len(marks) == 1}
     for name, cells in columns.items():
         marks = readings[name]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gricean.core.errors import listing
+from gricean.core.errors import InputError
 from gricean.files.headers import Names
 from gricean.files.source import MAX_LINE, Row, RowError, Source
 
@@ -53,7 +53,8 @@ def json_document(
                     f" One object may hold {MAX_LINE:,} characters." if len(text) - start >= MAX_LINE else ""
                 )
                 raise RowError(source, line, _invalid(error) + size) from error
-            yield from (_row(item, names, source, line) for item in _unwrapped(value, names))
+            items = [value] if in_array else _unwrapped(value, names)
+            yield from (_row(item, names, source, line) for item in items)
             line += text.count("\n", start, position)
     if in_array:
         raise RowError(source, line, "the file ends before its array is closed.")
@@ -69,9 +70,9 @@ def _filled(text: str, pieces: Iterator[str]) -> str:
 
 def _unwrapped(value: Any, names: Names) -> list[Any]:
     """The rows of a wrapper such as {"scenarios": [...]}, or else the value itself."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not (own := names.fit(value)).essential:
         lists = [v for v in value.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(lists) == 1 and names.count(lists[0][0]) > names.count(value):
+        if len(lists) == 1 and names.fit(lists[0][0]) > own:
             return lists[0]
     return [value]
 
@@ -79,10 +80,10 @@ def _unwrapped(value: Any, names: Names) -> list[Any]:
 def _row(value: Any, names: Names, source: Source, line: int) -> tuple[int, Row] | RowError:
     if not isinstance(value, dict):
         return RowError(source, line, f"a row must be a JSON object, not {json.dumps(value)[:40]}.")
-    keys = names.match(list(value))
-    if repeated := names.repeated(keys):
-        return RowError(source, line, f"more than one field is named {listing(repeated)}.")
-    return line, dict(zip(keys, value.values(), strict=True))
+    try:
+        return line, names.respelled(value)
+    except InputError as error:
+        return RowError(source, line, str(error))
 
 
 def _invalid(error: Exception) -> str:

@@ -21,20 +21,22 @@ def read_rows(
     source: Source,
     *,
     expected: Collection[str],
+    essential: Collection[str] = (),
     on_error: Callable[[RowError], None] | None = None,
     headerless: Headerless | None = None,
 ) -> Iterator[tuple[int, Row]]:
     """Stream (line number, row) from JSON Lines, JSON, CSV, TSV or Excel; "-" is standard input.
 
     `expected` names the columns that the caller knows. They locate the header under a title, and come back in
-    the caller's spelling however the file capitalises or pads them; none of them has to be present. Empty
-    rows are skipped. Cells of delimited text stay text, trimmed, and an empty cell is "".
+    the caller's spelling however the file capitalises or pads them; none of them has to be present. A line
+    that names one of the `essential` ones comes before any other as the header. Empty rows are skipped.
+    Cells of delimited text stay text, trimmed, and an empty cell is "".
 
-    A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped. Text in which no
-    expected name occurs goes, as lines, to `headerless` if that is given.
+    A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped. Text without such a
+    header goes, as lines, to `headerless` if that is given.
     """
     with opened(source) as stream:
-        for entry in _entries(blocks_of(stream), Names(expected), source, headerless):
+        for entry in _entries(blocks_of(stream), Names(expected, essential), source, headerless):
             if not isinstance(entry, RowError):
                 yield entry
             elif on_error:

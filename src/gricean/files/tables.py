@@ -29,7 +29,11 @@ def delimited_rows(
     """The rows of a CSV or TSV file."""
     top = list(islice(lines, MAX_TITLE_LINES))
     words = [re.split(f"[{DELIMITERS}]", line, maxsplit=MAX_COLUMNS) for line in top]
-    if headerless and not any(map(names.count, words)):
+    # Prose may hold a field's name too, as a heading or between two commas, but hardly beside a tab.
+    if headerless and not any(
+        fit.essential or (fit.known and "\t" in line.strip())
+        for line, fit in zip(top, map(names.fit, words), strict=True)
+    ):
         yield from headerless(chain(top, lines))
     elif top:
         start = names.header(words)
@@ -82,16 +86,16 @@ def _sheet_cells(file: IO[bytes], names: Names, source: Source) -> Iterator[Cell
     with closing(workbook):
         sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
         tops = [list(islice(_values(sheet), MAX_TITLE_LINES)) or [[]] for sheet in sheets]
-        scores = [(max(map(names.count, top)), any(map(any, top))) for top in tops]
+        scores = [max(map(names.fit, top)) for top in tops]
         best = scores.index(max(scores))
-        if (
-            scores[best][0]
-            and (rivals := [s.title for s, n in zip(sheets, scores, strict=True) if n == scores[best]])[1:]
-        ):
-            warnings.warn(
-                f"{source_name(source)}: of the sheets {listing(rivals)}, only the first is read.",
-                stacklevel=1,
-            )
+        rivals = [
+            sheet.title
+            for sheet, fit in zip(sheets, scores, strict=True)
+            if fit.essential or (fit.known and fit == scores[best])
+        ]
+        if rivals[1:]:
+            choice = f"of the sheets {listing(rivals)}, only {sheets[best].title!r} is read."
+            warnings.warn(f"{source_name(source)}: {choice}", stacklevel=1)
         yield from islice(enumerate(_values(sheets[best]), start=1), names.header(tops[best]), None)
 
 

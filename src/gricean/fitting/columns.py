@@ -16,10 +16,11 @@ from gricean.files.frames import MISSING
 
 
 class Columns:
-    def __init__(self, data: Any, expected: Collection[str]) -> None:
+    def __init__(self, data: Any, expected: Collection[str], as_text: Collection[str] = ()) -> None:
         self._path, self._expected = data if isinstance(data, str | PathLike) else None, expected
         if isinstance(data, str | PathLike):
-            self.frame, self._place = read_frame(data, expected=expected), f"{source_name(data)}, line"
+            self.frame = read_frame(data, expected=expected, as_text=as_text)
+            self._place = f"{source_name(data)}, line"
         elif isinstance(data, pd.DataFrame):
             self.frame, self._place = data.copy(), "Row"
         else:

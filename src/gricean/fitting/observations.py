@@ -35,7 +35,12 @@ class Observations:
         names = [*given.values(), *asked.values(), *settings, *dict(layout.strategy_posterior).values()]
         names += [axis.name for axis in game.variables]
         self._mentioned = [name for name in names if isinstance(name, str)]
-        self.columns = columns = Columns(trials.data, [*self._mentioned, *TELLING])
+        worded = [  # a label such as "1,000" would be an ambiguous number
+            (given | asked).get(axis, axis.name)
+            for axis in game.variables
+            if any(isinstance(label, str) and "," in label for label in axis.labels)
+        ]
+        self.columns = columns = Columns(trials.data, [*self._mentioned, *TELLING], worded)
         self.given = given = _known(game, layout, given, asked, columns)
         if both := [axis.name for axis in asked if axis in given]:
             raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")

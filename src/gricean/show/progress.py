@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import TypeVar
@@ -9,6 +10,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 LOG_SECONDS = 30
+MARK_SECONDS = 0.5  # items that come closer than this count as one batch
+PACE_SECONDS = 120
 
 
 def tracked(items: Iterable[Item], total: int | None, *, printing: bool = False) -> Iterator[Item]:
@@ -16,21 +19,35 @@ def tracked(items: Iterable[Item], total: int | None, *, printing: bool = False)
 
     If the caller is `printing` to the same terminal, the bar makes way while it handles each item.
     """
-    return _with_bar(items, total, printing) if sys.stderr.isatty() else _with_lines(items, total)
+    paced = _with_status(items, total)
+    return _with_bar(paced, total, printing) if sys.stderr.isatty() else _with_lines(paced)
 
 
-def _status(done: int, total: int | None, seconds: float) -> str:
+def _with_status(items: Iterable[Item], total: int | None) -> Iterator[tuple[Item, str]]:
+    """Each item with a line such as "25 of 100 scenarios, 0:01:30 left".
+
+    Items come in batches, so the pace is taken from the first item of one batch to that of a later one. It
+    leaves out the wait for the very first, when models load, and forgets the rows that a cache gave long ago.
     """
-    >>> _status(25, 100, 30)
-    '25 of 100 scenarios, 0:01:30 left'
-    """
-    if total is None:
-        return f"{done:,} scenarios"
-    left = f", {timedelta(seconds=round(seconds / done * (total - done)))} left" if done else ""
-    return f"{done:,} of {total:,} scenarios{left}"
+    marks: deque[tuple[float, int]] = deque()
+    for done, item in enumerate(items, start=1):
+        now = time.monotonic()
+        if not marks or now - marks[-1][0] > MARK_SECONDS:
+            marks.append((now, done))
+            while len(marks) > 2 and now - marks[0][0] > PACE_SECONDS:
+                marks.popleft()
+        (start, first), (end, last) = marks[0], marks[-1]
+        status = _count(done, total)
+        if total and last > first:
+            status += f", {timedelta(seconds=round((end - start) / (last - first) * (total - done)))} left"
+        yield item, status
 
 
-def _with_bar(items: Iterable[Item], total: int | None, printing: bool) -> Iterator[Item]:
+def _count(done: int, total: int | None) -> str:
+    return f"{done:,} scenarios" if total is None else f"{done:,} of {total:,} scenarios"
+
+
+def _with_bar(items: Iterable[tuple[Item, str]], total: int | None, printing: bool) -> Iterator[Item]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
@@ -38,20 +55,20 @@ def _with_bar(items: Iterable[Item], total: int | None, printing: bool) -> Itera
     bar = Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
     )
-    task, start = bar.add_task(_status(0, total, 0), total=total), time.monotonic()
+    task = bar.add_task(_count(0, total), total=total)
     with bar:
-        for done, item in enumerate(items, start=1):
-            bar.update(task, completed=done, description=_status(done, total, time.monotonic() - start))
+        for item, status in items:
+            bar.update(task, advance=1, description=status)
             if printing:
                 bar.stop()
             yield item
             bar.start()
 
 
-def _with_lines(items: Iterable[Item], total: int | None) -> Iterator[Item]:
-    start = logged = time.monotonic()
-    for done, item in enumerate(items, start=1):
+def _with_lines(items: Iterable[tuple[Item, str]]) -> Iterator[Item]:
+    logged = time.monotonic()
+    for item, status in items:
         if (now := time.monotonic()) - logged > LOG_SECONDS:
-            print(_status(done, total, now - start), file=sys.stderr)
+            print(status, file=sys.stderr)
             logged = now
         yield item

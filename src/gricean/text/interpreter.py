@@ -10,10 +10,11 @@ from typing import Any, Protocol, Self
 
 from gricean.core.errors import InputError, needs_extra
 from gricean.files import Source
+from gricean.files.headers import Names
 from gricean.text.cache import Cache
 from gricean.text.reading import Reading
 from gricean.text.resources import Resources
-from gricean.text.scenario import Scenario
+from gricean.text.scenario import FIELDS, Scenario
 from gricean.text.scenario_files import ScenarioFile
 from gricean.text.settings import ENTAILMENT_METHODS, SETTING_NAMES, Settings, check_keywords
 
@@ -65,14 +66,16 @@ class Interpreter:
     def interpret(self, utterance: str, **scenario: Any) -> Reading:
         """Read one utterance. The keywords are the fields of `Scenario`."""
         check_keywords(scenario, Scenario.model_fields)
-        return next(self.stream([Scenario.of({"utterance": utterance, **scenario})]))
+        checked = Scenario(utterance=utterance, **scenario)
+        self.settings.check_readable(checked)
+        return self.listener.read([checked])[0]
 
     def stream(self, scenarios: Scenarios) -> Iterator[Reading]:
         """Read any number of scenarios, in order, holding one batch at a time.
 
         They may be dicts, bare utterances, the rows of a data frame, or a file.
         """
-        remaining = as_scenarios(scenarios)
+        remaining = as_scenarios(scenarios, self.settings.check_readable)
         for first in remaining:
             yield from self.listener.read([first, *islice(remaining, self.listener.batch_size - 1)])
 
@@ -88,9 +91,19 @@ def as_scenarios(scenarios: Any, require: Callable[[Scenario], None] = lambda _:
         scenarios = [scenarios]
     elif hasattr(scenarios, "itertuples"):
         scenarios = scenarios.astype(object).where(scenarios.notna(), None).to_dict("records")
+    elif not isinstance(scenarios, Iterable):
+        raise InputError(f"Give scenarios as a file, a data frame or a list, not {scenarios!r:.60}.")
+    if isinstance(scenarios, Sequence):  # like a file, it is checked to its end before any model loads
+        for _ in _checked(scenarios, require):
+            pass
+    yield from _checked(scenarios, require)
+
+
+def _checked(scenarios: Iterable[Any], require: Callable[[Scenario], None]) -> Iterator[Scenario]:
+    names = Names(FIELDS)
     for number, fields in enumerate(scenarios, start=1):
         try:
-            scenario = Scenario.of(fields)
+            scenario = Scenario.of(names.respelled(fields) if isinstance(fields, Mapping) else fields)
             require(scenario)
         except InputError as error:
             raise InputError(f"Scenario {number}: {error}") from None

@@ -31,7 +31,7 @@ def scenario_key(row: Row) -> tuple[str, str] | None:
 
 def merged(rows: Sequence[Row]) -> Row:
     """The fields of the scenario that these rows describe. Its utterance is the story's last quotation."""
-    options = [dict(zip(_COLUMNS.match(list(row)), row.values(), strict=True)) for row in rows]
+    options = list(map(_COLUMNS.respelled, rows))
     first = options[0]
     story = str(first[STORY])
     question = _QUESTION.search(story)

@@ -7,7 +7,7 @@ from gricean.core.distribution import Distribution
 from gricean.text.scenario import Scenario
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reading:
     """A listener's answer, with its reasons.
 
@@ -30,3 +30,6 @@ class Reading:
     def strategy(self) -> str | None:
         """The likeliest strategy."""
         return None if self.strategies is None else str(self.strategies.mode)
+
+    def __repr__(self) -> str:
+        return "\n".join(repr(part) for part in (self.meanings, self.strategies) if part is not None)

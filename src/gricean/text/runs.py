@@ -9,19 +9,10 @@ from gricean.text.interpreter import Interpreter
 from gricean.text.reading import Reading
 from gricean.text.scenario import Scenario
 from gricean.text.scenario_files import Entry, OnError
-from gricean.text.settings import Settings
 
 _HARMLESS = Scenario(utterance="Yes.", meanings=("They agree.", "They disagree."))
 
 Answered = tuple[Entry, Sequence[Reading]]
-
-
-def check_readable(scenario: Scenario, settings: Settings) -> None:
-    """Refuse, before any model loads, a scenario that the method cannot read."""
-    if not scenario.meanings and settings.method not in ("grounded", "entailment"):
-        raise InputError(
-            f"meanings: the method {settings.method!r} chooses among candidates, and none is given."
-        )
 
 
 def run(
@@ -31,7 +22,7 @@ def run(
 
     All of them read a batch before the next is begun, while the scores that they share are still in memory.
     """
-    remaining = iter(entries)
+    remaining, any_read = iter(entries), False
     for first in remaining:
         size = min(interpreter.listener.batch_size for interpreter in interpreters)
         batch = [first, *islice(remaining, size - 1)]
@@ -42,7 +33,10 @@ def run(
                 raise
             _read(interpreters, [Entry(_HARMLESS)])  # raises again if the fault is in the settings
             answered = _one_by_one(interpreters, batch, on_error)
+        any_read |= bool(answered)
         yield from answered
+    if not any_read and on_error:  # or an empty output would take the place of a good one
+        raise InputError("Every row was skipped.")
 
 
 def _read(interpreters: Sequence[Interpreter], batch: Sequence[Entry]) -> list[Answered]:

@@ -56,9 +56,16 @@ class Scenario(BaseModel):
     human: tuple[Share, ...] = ()
     pair: Text | None = None
 
+    def __init__(self, /, **fields: Any) -> None:
+        """Raises `InputError`, naming the field."""
+        try:
+            super().__init__(**_gathered(fields))
+        except ValidationError as error:
+            raise InputError(_explained(error.errors()[0])) from None
+
     @classmethod
     def of(cls, fields: "Scenario | Mapping[str, Any] | str") -> "Scenario":
-        """A scenario from a table's row or a bare utterance. Raises `InputError`, naming the field."""
+        """A scenario from a table's row or a bare utterance."""
         if isinstance(fields, Scenario):
             return fields
         if isinstance(fields, str):
@@ -67,10 +74,7 @@ class Scenario(BaseModel):
             raise InputError(
                 f"A scenario is a dict of fields or an utterance, not a {type(fields).__name__}."
             )
-        try:
-            return cls.model_validate(_gathered(fields))
-        except ValidationError as error:
-            raise InputError(_explained(error.errors()[0])) from None
+        return cls(**{str(name): value for name, value in fields.items()})
 
     @field_validator("meanings", "meaning_types", "human", mode="before")
     @classmethod
@@ -111,6 +115,9 @@ class Scenario(BaseModel):
         return self
 
 
+FIELDS = (*Scenario.model_fields, *(f"{name}_{place}" for name in LISTS for place in range(MAX_MEANINGS + 2)))
+
+
 def is_blank(value: object) -> bool:
     """Whether a cell is empty, in any of the ways that files and data frames say so."""
     if isinstance(value, str):
@@ -128,8 +135,7 @@ def _gathered(row: Mapping[str, Any]) -> dict[str, Any]:
     """The row without its blank fields, and with numbered columns gathered into lists."""
     fields: dict[str, Any] = {}
     numbered: dict[str, dict[int, Any]] = {}
-    for key, value in row.items():
-        name = str(key)
+    for name, value in row.items():
         if column := NUMBERED.fullmatch(name):
             if not is_blank(value):
                 numbered.setdefault(LISTS[column[1]], {})[int(column[2])] = value

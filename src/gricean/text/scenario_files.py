@@ -10,9 +10,8 @@ from gricean.files import RowError, Source, read_rows, source_name
 from gricean.files.source import MAX_LINE, Row
 from gricean.files.tables import Headerless
 from gricean.text import pragmega_plus
-from gricean.text.scenario import LISTS, MAX_MEANINGS, Scenario, is_blank
+from gricean.text.scenario import FIELDS, Scenario, is_blank
 
-FIELDS = (*Scenario.model_fields, *(f"{name}_{place}" for name in LISTS for place in range(MAX_MEANINGS + 2)))
 MAX_REPORTED = 20
 
 OnError = Callable[[RowError], None]
@@ -108,7 +107,10 @@ class ScenarioFile:
 
     def _rows(self, on_error: OnError) -> Iterator[tuple[int, Row]]:
         expected = [*FIELDS, pragmega_plus.STORY, *filter(None, self.columns.values())]
-        rows = read_rows(self.source, expected=expected, on_error=on_error, headerless=self._prose())
+        essential = [self.columns.get("utterance") or "utterance", pragmega_plus.STORY]
+        rows = read_rows(
+            self.source, expected=expected, essential=essential, on_error=on_error, headerless=self._prose()
+        )
         if "utterance" in self.columns:
             yield from rows
             return

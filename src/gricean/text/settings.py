@@ -1,19 +1,27 @@
 """The choices that a user makes about a listener, under the names of the command line's options."""
 
 import os
+import warnings
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, fields
 from numbers import Integral
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from gricean.core.errors import InputError, unknown
+from gricean.text.backends.language_model import labels
+
+if TYPE_CHECKING:
+    from gricean.text.scenario import Scenario
 
 ENTAILMENT_METHODS = ("grounded", "entailment", "prior")
-LANGUAGE_MODEL_METHODS = ("direct", "rsa", "rsa2", "rsa2-argmax", "clusters")
+PRAGMATIC_METHODS = ("rsa", "rsa2", "rsa2-argmax", "clusters")
+LANGUAGE_MODEL_METHODS = ("direct", *PRAGMATIC_METHODS)
 METHODS = ENTAILMENT_METHODS + LANGUAGE_MODEL_METHODS
 
-ABLATIONS = ("prior", "utterance-prior")
+ABLATED = {"prior": ("grounded", "prior", *PRAGMATIC_METHODS), "utterance-prior": PRAGMATIC_METHODS}
+"""For each prior that can be left out, the methods that use it."""
+ABLATIONS = tuple(ABLATED)
 CHOICES = {
     "method": METHODS,
     "precision": ("float32", "bfloat16", None),
@@ -74,8 +82,17 @@ class Settings:
             raise unknown("ablation", strange[0], ABLATIONS)
         keep("without", tuple(part for part in ABLATIONS if part in without))
 
+    def check_readable(self, scenario: "Scenario") -> None:
+        """Refuse, before any model loads, a scenario that the method cannot read."""
+        if not scenario.meanings and self.method not in ("grounded", "entailment"):
+            raise InputError(
+                f"meanings: the method {self.method!r} chooses among candidates, and none is given."
+            )
+        if self.method in LANGUAGE_MODEL_METHODS:
+            labels(len(scenario.meanings))  # refuses too many
+
     def check_used_by(self, methods: Collection[str]) -> None:
-        """Refuse a model, file or server that none of these methods would use."""
+        """Refuse a model, file or server that none of these methods would use, and warn of an ablation."""
         for users, names in (
             (LANGUAGE_MODEL_METHODS, ("server", "alternatives_model", "prompts")),
             (ENTAILMENT_METHODS, ("weights", "generator", "strategy_only")),
@@ -85,6 +102,9 @@ class Settings:
                 raise InputError(
                     f"{given[0].replace('_', '-')} applies to the methods {', '.join(users)} only."
                 )
+        for part in self.without:
+            if not set(ABLATED[part]).intersection(methods):
+                warnings.warn(f"There is no {part} to leave out of {', '.join(methods)}.", stacklevel=1)
 
 
 SETTING_NAMES = tuple(field.name for field in fields(Settings))

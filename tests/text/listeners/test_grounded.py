@@ -128,5 +128,5 @@ def test_strategy_only_gives_abstract_meanings_from_one_pair(read, scored):
 
 
 def test_the_prior_alone_needs_candidates(read):
-    with pytest.raises(g.InputError, match="needs candidate meanings"):
+    with pytest.raises(g.InputError, match="chooses among candidates"):
         read(SAID, method="prior")

@@ -1,22 +1,30 @@
 """Deciding which listeners to run, and running them together."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
-from gricean.core.errors import InputError, unknown
-from gricean.files import Source
+from gricean.core.errors import InputError, listing, unknown
+from gricean.files import Source, source_name
 from gricean.text.evaluation import measures
 from gricean.text.evaluation.results import Evaluation, Run
 from gricean.text.evaluation.tally import Tally
 from gricean.text.interpreter import Interpreter, Scenarios, as_scenarios
-from gricean.text.runs import Answered, check_readable, run
+from gricean.text.runs import Answered, run
 from gricean.text.scenario import STRATEGIES, Scenario
 from gricean.text.scenario_files import Entry, OnError, ScenarioFile
-from gricean.text.settings import ABLATIONS, ENTAILMENT_METHODS, Settings, check_keywords
+from gricean.text.settings import (
+    ABLATED,
+    ABLATIONS,
+    ENTAILMENT_METHODS,
+    PRAGMATIC_METHODS,
+    Settings,
+    check_keywords,
+)
 
-PRAGMATIC_METHODS = ("rsa", "rsa2", "rsa2-argmax", "clusters")
 PEOPLE = Run("people")
 
 
@@ -41,7 +49,9 @@ class Evaluator:
 
         full = appendix or len(methods) > 1
         self.runs = [
-            Run(method, depth, given.without) for method in methods for depth in _depths(method, given, full)
+            Run(method, depth, tuple(part for part in given.without if method in ABLATED[part]))
+            for method in methods
+            for depth in _depths(method, given, full)
         ]
         self._ablations = [
             each._replace(without=(part,))
@@ -72,7 +82,20 @@ class Evaluator:
         elif scenario.strategy not in STRATEGIES and given.prompts is None:
             raise InputError(f"strategy: {unknown('strategy', scenario.strategy[:60], STRATEGIES)}")
         for settings in self._settings:
-            check_readable(scenario, settings)
+            settings.check_readable(scenario)
+
+    def read(
+        self, sources: Sequence[Source], columns: Mapping[str, str], on_error: OnError | None = None
+    ) -> tuple[Iterator[Entry], int | None]:
+        """The scenarios of these files, which are checked first, and their number if it can be known."""
+        paths = [Path(source).expanduser().resolve() for source in sources]
+        if twice := [source for source, path in zip(sources, paths, strict=True) if paths.count(path) > 1]:
+            raise InputError(
+                f"{source_name(twice[0])} is named twice, which would count its scenarios twice."
+            )
+        files = [ScenarioFile(source, columns, require=self.require, on_error=on_error) for source in sources]
+        counts = [file.check() for file in files]
+        return chain.from_iterable(files), None if None in counts else sum(filter(None, counts))
 
     def score(self, entries: Iterable[Entry], on_error: OnError | None = None) -> Iterator[Answered]:
         """Read and tally the entries, yielding each with the readings of `runs`."""
@@ -89,6 +112,8 @@ class Evaluator:
         results = self._tally.results(self._settings[0].seed)
         if not any(each in results for each in self.runs):
             raise InputError("Nothing could be scored: no scenario has a label that these methods predict.")
+        if silent := [str(each) for each in self.runs if each not in results]:
+            warnings.warn(f"No scenario has a label that is predicted by {listing(silent)}.", stacklevel=1)
         asked, ablations = (
             [results[each] for each in runs if each in results] for runs in (self.runs, self._ablations)
         )
@@ -108,17 +133,19 @@ def evaluate(
     `columns` maps a field to the files' name for it. The other keywords are those of `Settings`.
     """
     evaluator = Evaluator([method] if isinstance(method, str) else method, appendix=appendix, **settings)
-    sources = [scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios
+    sources: Any = [scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios
+    if isinstance(sources, Iterator):  # such as a glob, or a stream of scenarios
+        first = list(islice(sources, 1))
+        sources = chain(first, sources)
+        if first and isinstance(first[0], os.PathLike):
+            sources = list(sources)
     entries: Iterable[Entry]
     if isinstance(sources, list | tuple) and all(isinstance(source, str | os.PathLike) for source in sources):
-        files = [ScenarioFile(source, columns or {}, require=evaluator.require) for source in sources]
-        for file in files:
-            file.check()
-        entries = chain.from_iterable(files)
+        entries = evaluator.read(sources, columns or {})[0]
     elif columns:
         raise InputError("columns applies to files only. Rename the fields of scenarios that are in memory.")
     else:
-        entries = map(Entry, as_scenarios(scenarios, evaluator.require))
+        entries = map(Entry, as_scenarios(sources, evaluator.require))
     for _ in evaluator.score(entries):
         pass
     return evaluator.evaluation()

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gricean.core.distribution import Distribution
-from gricean.core.errors import InputError, needs_extra
+from gricean.core.errors import needs_extra
 from gricean.core.model import Model
-from gricean.text.backends.language_model import LanguageModel, labels
+from gricean.text.backends.language_model import LanguageModel
 from gricean.text.listeners import clusters
 from gricean.text.listeners.alternatives import Alternatives
 from gricean.text.listeners.prompts import Prompts
@@ -46,11 +46,7 @@ class PromptedListener:
 
     def _read(self, scenario: Scenario) -> Reading:
         settings = self._settings
-        if not scenario.meanings:
-            raise InputError(
-                f"meanings: the method {settings.method!r} chooses among candidates, and none is given."
-            )
-        labels(len(scenario.meanings))  # too many are refused before any model loads
+        settings.check_readable(scenario)
 
         induced, pragmatic = settings.method == "clusters", self._depth > 0
         with_prior = pragmatic and "prior" not in settings.without
