@@ -67,9 +67,8 @@ class LocalModel:
             )
         model = self.checkpoint.load(AutoModelForCausalLM, self.device, self.dtype)
         self.chat.special |= set(np.ravel(model.generation_config.eos_token_id or []).tolist())
-        model.generation_config = type(
-            model.generation_config
-        )()  # without its makers' penalties and cut-offs
+        # A fresh one has none of the penalties and cut-offs that the model's makers prefer.
+        model.generation_config = type(model.generation_config)()
         return model
 
     def choose(self, questions: Sequence[Question]) -> Iterator[tuple[Question, list[float]]]:
