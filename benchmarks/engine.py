@@ -67,7 +67,9 @@ def main(side):
         for depth in (1, 5):
             compare(name, table, depth)
     mine, theirs = new_process("-c", REFERENCE_GAME), new_process(memo_plain.__file__)
-    print(f"| the reference game, in a new process | 1 | {mine:.0f} | {theirs:.0f} | {theirs / mine:.1f}x | |")
+    print(
+        f"| the reference game, in a new process | 1 | {mine:.0f} | {theirs:.0f} | {theirs / mine:.1f}x | |"
+    )
 
 
 if __name__ == "__main__":
