@@ -53,7 +53,7 @@ def long():
         parts.insert(chance.randint(0, len(parts)), row["context"])
         return row | {"context": " ".join(parts)}
 
-    rows = chance.sample([row for row in ROWS if row["context"]], 80)
+    rows = chance.sample([row for row in ROWS if row["context"]], 50)
     versions = {
         "as written": rows,
         "buried": map(buried, rows),
@@ -64,7 +64,7 @@ def long():
 
 
 def paraphrases():
-    rows = chance.sample([row for row in ROWS if row["strategy"] != "literal"], 50)
+    rows = chance.sample([row for row in ROWS if row["strategy"] != "literal"], 30)
     readings = list(g.Interpreter().stream(map(without_candidates, rows)))
     plain = [row | {"context": "", "utterance": r.meaning} for row, r in zip(rows, readings, strict=True)]
     for title, scenarios in {

@@ -1,8 +1,10 @@
-"""A text as a series of utterances, each with the rest as its story."""
+"""A text by its sentences: as utterances, each with the rest as its story, or gathered into passages."""
 
+import textwrap
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
 
 import sentencex
 
@@ -18,10 +20,7 @@ def in_context(text: str) -> Iterator[tuple[str, str, str]]:
     >>> list(in_context("It broke in a day. Great value!"))
     [('', 'It broke in a day.', 'Great value!'), ('It broke in a day.', 'Great value!', '')]
     """
-    spans = sentencex.get_sentence_boundaries("en", text)
-    # Stray punctuation stays with its sentence, and cutting only at starts loses no character.
-    starts = [span["start_index"] for span in spans if any(map(str.isalnum, span["text"]))]
-    cuts = [0, *starts[1:], len(text)]
+    cuts = _cuts(text)
     last = len(cuts) - 1
     if last > 2 and max(cuts[-2], len(text) - cuts[1]) > REACH:
         warnings.warn(
@@ -32,3 +31,26 @@ def in_context(text: str) -> Iterator[tuple[str, str, str]]:
         first = min(bisect_left(cuts, start - REACH), max(index - 1, 0))
         final = max(bisect_right(cuts, end + REACH) - 1, min(index + 2, last))
         yield text[cuts[first] : start].strip(), text[start:end].strip(), text[end : cuts[final]].strip()
+
+
+def passages(text: str, size: int) -> list[str]:
+    """The text in order, in runs of whole sentences of up to `size` characters. A longer sentence is split.
+
+    >>> passages("It broke. I cried. Great value!", 20)
+    ['It broke. I cried.', 'Great value!']
+    """
+    runs: list[str] = []
+    for start, end in pairwise(_cuts(text)):
+        for piece in textwrap.wrap(text[start:end], size):
+            if runs and len(runs[-1]) + len(piece) < size:
+                runs[-1] += f" {piece}"
+            else:
+                runs.append(piece)
+    return runs
+
+
+def _cuts(text: str) -> list[int]:
+    """Where sentences start, and the end. Stray punctuation stays with its sentence, and nothing is lost."""
+    spans = sentencex.get_sentence_boundaries("en", text)
+    starts = [span["start_index"] for span in spans if any(map(str.isalnum, span["text"]))]
+    return [0, *starts[1:], len(text)]

@@ -96,7 +96,7 @@ class EntailmentModel:
                 if len(found[pair]) == len(parts[pair]):
                     yield pair, np.mean(found[pair], axis=0).round(5).tolist()
 
-    def passages(self, text: str) -> list[tuple[int, int]]:
+    def _passages(self, text: str) -> list[tuple[int, int]]:
         """Overlapping spans that cover the text, any two of which fit in a pair."""
         size = self.window // 2 - 8
         spans = self._tokenize(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
@@ -160,7 +160,7 @@ class EntailmentModel:
         if len(inputs["input_ids"]) <= self.window:
             return [inputs]
         first, second = (
-            [text[start:end] for start, end in self.passages(text)] for text in map(self._spelled_out, pair)
+            [text[start:end] for start, end in self._passages(text)] for text in map(self._spelled_out, pair)
         )
         return self.encode(list(product(first, second)))
 

@@ -8,11 +8,12 @@ from gricean.core.distribution import Distribution
 from gricean.text.backends.entailment import ENTAILMENT
 from gricean.text.listeners.grounded import over_meanings
 from gricean.text.listeners.paraphrases import ABSTRACT_MEANINGS
-from gricean.text.listeners.rhetoric import log_softmax, remark_of, story_of
+from gricean.text.listeners.rhetoric import LONG_STORY, log_softmax, remark_of, story_of
 from gricean.text.listeners.scorer import Scorer
 from gricean.text.reading import Reading
 from gricean.text.resources import Resources
 from gricean.text.scenario import Scenario
+from gricean.text.sentences import passages
 from gricean.text.settings import Settings
 
 MANNERS = {
@@ -34,7 +35,7 @@ class EntailmentListener:
         self.batch_size = self._scorer.batch_size
 
     def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
-        stories = self._scorer.passages([story_of(scenario) for scenario in scenarios])
+        stories = [passages(story_of(scenario), LONG_STORY) or [""] for scenario in scenarios]
         pairs = [
             [
                 (f"{passage} {remark_of(scenario)}".strip(), claim)

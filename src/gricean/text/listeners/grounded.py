@@ -11,25 +11,32 @@ from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.core.model import Model
 from gricean.text.listeners.paraphrases import ABSTRACT_MEANINGS, Paraphraser
-from gricean.text.listeners.rhetoric import Learned, Rhetoric, Untrained, log_softmax, remark_of, story_of
+from gricean.text.listeners.rhetoric import (
+    LONG_STORY,
+    Learned,
+    Rhetoric,
+    Untrained,
+    log_softmax,
+    remark_of,
+    story_of,
+)
 from gricean.text.listeners.scorer import Scorer
 from gricean.text.reading import Reading
 from gricean.text.resources import Resources
 from gricean.text.scenario import Scenario
+from gricean.text.sentences import passages
 from gricean.text.settings import Settings
 
-MOST_PASSAGES = 3
-SLIGHT = 0.05
-"""Every passage is weighed. Only the weightiest few are then compared with each meaning."""
+PASSAGE_CHARACTERS = 250
+PASSAGES_KEPT = 3
 
 
 @dataclass(frozen=True)
 class Situation:
-    """A scenario, the passages of its story that bear on the remark, their shares, and w_r(c,u)."""
+    """A scenario, its story or the telling parts of a long one, and w_r(c,u)."""
 
     scenario: Scenario
-    passages: Sequence[str]
-    shares: np.ndarray
+    story: str
     weights: np.ndarray
 
 
@@ -57,8 +64,7 @@ class GroundedListener:
         if self.settings.strategy_only:
             return [self._read_strategy(situation) for situation in situations]
         candidates = [
-            s.scenario.meanings
-            or self.paraphraser.propose(s.scenario, s.passages[0], self.rhetoric.strategies)
+            s.scenario.meanings or self.paraphraser.propose(s.scenario, s.story, self.rhetoric.strategies)
             for s in situations
         ]
         priors = self._priors(situations, candidates)
@@ -72,17 +78,26 @@ class GroundedListener:
         return list(map(self._read, situations, candidates, priors, functions))
 
     def _situations(self, scenarios: Sequence[Scenario]) -> list[Situation]:
-        stories = self.scorer.passages([story_of(scenario) for scenario in scenarios])
-        pairs = [list(product(story, [remark_of(s)])) for s, story in zip(scenarios, stories, strict=True)]
-        situations = []
-        for scenario, story, logits in zip(scenarios, stories, self.scorer.scores(pairs), strict=True):
-            odds = self.rhetoric.relevance(logits)
-            odds = np.exp(odds - odds.max())
-            kept = [n for n in np.argsort(-odds, stable=True)[:MOST_PASSAGES] if odds[n] > SLIGHT]
-            shares = odds[kept] / odds[kept].sum()
-            weights = np.exp(log_softmax(shares @ self.rhetoric.weights(logits[kept], any(story))))
-            situations.append(Situation(scenario, [story[n] for n in kept], shares, weights))
-        return situations
+        stories = [self._telling_story(scenario) for scenario in scenarios]
+        scores = self.scorer.scores([[pair] for pair in zip(stories, map(remark_of, scenarios), strict=True)])
+        return [
+            Situation(scenario, story, np.exp(log_softmax(self.rhetoric.weights(logits[0], bool(story)))))
+            for scenario, story, logits in zip(scenarios, stories, scores, strict=True)
+        ]
+
+    def _telling_story(self, scenario: Scenario) -> str:
+        """The story itself, unless it is long.
+
+        Then every passage is weighed against the remark. Those that bear on it most are read together, with
+        the one that leads up to it, so that facts far apart can meet.
+        """
+        if len(story := story_of(scenario)) <= LONG_STORY:
+            return story
+        before, after = (passages(text, PASSAGE_CHARACTERS) for text in (scenario.context, scenario.after))
+        parts = before + after
+        [logits] = self.scorer.scores([list(product(parts, [remark_of(scenario)]))])
+        weightiest = np.argsort(-self.rhetoric.relevance(logits), stable=True)[:PASSAGES_KEPT]
+        return " ".join(parts[n] for n in sorted({*weightiest, max(len(before) - 1, 0)}))
 
     def _priors(
         self, situations: Sequence[Situation], candidates: Sequence[Sequence[str]]
@@ -90,14 +105,12 @@ class GroundedListener:
         """P(m|c), which is uniform where there is no story."""
         wanted = "prior" not in self.settings.without
         pairs = [
-            list(product(s.passages, meanings)) if wanted and story_of(s.scenario) else []
+            list(product([s.story], meanings)) if wanted and s.story else []
             for s, meanings in zip(situations, candidates, strict=True)
         ]
         return [
-            np.exp(log_softmax(s.shares @ self.rhetoric.prior(logits).reshape(-1, len(meanings))))
-            if len(logits)
-            else np.ones(len(meanings))
-            for s, meanings, logits in zip(situations, candidates, self.scorer.scores(pairs), strict=True)
+            np.exp(log_softmax(self.rhetoric.prior(logits))) if len(logits) else np.ones(len(meanings))
+            for meanings, logits in zip(candidates, self.scorer.scores(pairs), strict=True)
         ]
 
     def _functions(

@@ -16,6 +16,9 @@ import numpy as np
 from gricean.text.backends.entailment import CONTRADICTION, ENTAILMENT, NEUTRAL
 from gricean.text.scenario import STRATEGIES, Scenario
 
+LONG_STORY = 2000
+"""Characters: about as many as fit in an entailment model's window."""
+
 
 def story_of(scenario: Scenario) -> str:
     return f"{scenario.context} {scenario.after}".strip()

@@ -1,7 +1,7 @@
 """An entailment model behind the cache, with the learned weights that belong to it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 from pathlib import Path
@@ -49,17 +49,6 @@ class Scorer:
         pairs = [pair for group in groups for pair in group]
         rows = np.array(self._resources.cache.fetch(f"pairs {self.model.identity}", pairs, self.model.score))
         return [rows[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0))]
-
-    def passages(self, stories: Sequence[str]) -> list[list[str]]:
-        """Each story whole, or if it is long, in overlapping passages."""
-
-        def cut(missing: list[str]) -> Iterator[tuple[str, list[tuple[int, int]]]]:
-            return ((story, self.model.passages(story)) for story in missing)
-
-        found = self._resources.cache.fetch(f"passages {self.model.checkpoint.identity}", stories, cut)
-        return [
-            [story[start:end] for start, end in spans] for story, spans in zip(stories, found, strict=True)
-        ]
 
 
 def adapter_for(model: EntailmentModel, weights: Path | None, cache: Cache) -> Adapter | None:
