@@ -1,10 +1,9 @@
-"""The default listener's speed and memory, and two things that `gricean evaluate` does not measure.
+"""The default listener's speed and memory, and its accuracy on long stories.
 
-    python benchmarks/default_listener.py speed|long|paraphrases
+    python benchmarks/default_listener.py speed|long
 
 speed:        scenarios, one-line reviews and paraphrases, with the models loaded and no score cached
 long:         accuracy when each story is buried in about 600 words of other stories about the same speaker
-paraphrases:  how often a paraphrase, made without the candidates, entails the intended one most of all
 """
 
 import json
@@ -63,16 +62,5 @@ def long():
         print(f"the story {title}:", g.evaluate(list(scenarios))["grounded"]["accuracy"])
 
 
-def paraphrases():
-    rows = chance.sample([row for row in ROWS if row["strategy"] != "literal"], 30)
-    readings = list(g.Interpreter().stream(map(without_candidates, rows)))
-    plain = [row | {"context": "", "utterance": r.meaning} for row, r in zip(rows, readings, strict=True)]
-    for title, scenarios in {
-        "paraphrase": plain,
-        "remark itself": [r | {"context": ""} for r in rows],
-    }.items():
-        print(f"the {title}:", g.evaluate(scenarios, method="entailment")["entailment"]["accuracy"])
-
-
 if __name__ == "__main__":
-    {"speed": speed, "long": long, "paraphrases": paraphrases}[sys.argv[1]]()
+    {"speed": speed, "long": long}[sys.argv[1]]()
