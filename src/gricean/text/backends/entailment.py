@@ -96,15 +96,15 @@ class EntailmentModel:
                 if len(found[pair]) == len(parts[pair]):
                     yield pair, np.mean(found[pair], axis=0).round(5).tolist()
 
-    def _passages(self, text: str) -> list[tuple[int, int]]:
-        """Overlapping spans that cover the text, any two of which fit in a pair."""
+    def _passages(self, text: str) -> list[str]:
+        """Overlapping passages that cover the text, any two of which fit in a pair."""
         size = self.window // 2 - 8
         spans = self._tokenize(text, add_special_tokens=False, return_offsets_mapping=True)["offset_mapping"]
         if len(spans) <= size:
-            return [(0, len(text))]
+            return [text]
         count = math.ceil((len(spans) - size) / (0.75 * size)) + 1
         starts = np.linspace(0, len(spans) - size, count).round().astype(int)
-        return [(spans[start][0], spans[start + size - 1][1]) for start in starts]
+        return [text[spans[start][0] : spans[start + size - 1][1]] for start in starts]
 
     def encode(self, pairs: Sequence[Pair]) -> list[dict[str, list[int]]]:
         """The model's inputs for each pair. Nothing in the texts becomes a special token."""
@@ -159,9 +159,7 @@ class EntailmentModel:
     def _fitting(self, pair: Pair, inputs: dict[str, list[int]]) -> list[dict[str, list[int]]]:
         if len(inputs["input_ids"]) <= self.window:
             return [inputs]
-        first, second = (
-            [text[start:end] for start, end in self._passages(text)] for text in map(self._spelled_out, pair)
-        )
+        first, second = (self._passages(self._spelled_out(text)) for text in pair)
         return self.encode(list(product(first, second)))
 
     def _tokenize(self, *texts: Any, **options: Any) -> Any:
