@@ -24,10 +24,10 @@ lint: $(VENV)/dev
 benchmark: $(VENV)/dev
 	$(BIN)/python benchmarks/everything.py
 
+# The two variables let glibc reuse a step's memory, and not hand it back to the system each time.
 weights: $(VENV)/text
-	$(BIN)/python training/figqa.py > $(VENV)/figqa-train.jsonl
-	$(BIN)/gricean train training/train/*.jsonl $(VENV)/figqa-train.jsonl --from-scratch \
-		$(addprefix --dev ,$(wildcard training/dev/*.jsonl)) -o src/gricean/text/listeners/grounded.safetensors
+	MALLOC_TRIM_THRESHOLD_=8000000000 MALLOC_MMAP_THRESHOLD_=1000000000 \
+		$(BIN)/python training/recipe.py src/gricean/text/listeners/grounded.safetensors
 
 $(VENV)/text: pyproject.toml
 	@echo "Installing gricean into $(VENV). This takes a minute or two, once."

@@ -114,8 +114,25 @@ def test_a_misspelt_name_gets_the_nearest():
         datasets.load("kao2015-weather/prior")
 
 
-@pytest.mark.skipif(not os.environ.get("GRICEAN_DATA"), reason="GRICEAN_DATA does not name the public data")
-@pytest.mark.parametrize("name", [name for name in datasets.NAMES if not name.startswith("scenarios/")])
+needs_data = pytest.mark.skipif(not os.environ.get("GRICEAN_DATA"), reason="GRICEAN_DATA is not set")
+PUBLISHED_SIZES = {
+    "isarcasm": 3468 + 1400 + 200,
+    "hypo": 709,
+    "circa": 34_268,
+    "mustard": 690,
+    "banking77": 13_083,
+    "scenarios": 1458,
+}
+
+
+@needs_data
+@pytest.mark.parametrize(("study", "size"), PUBLISHED_SIZES.items())
+def test_labelled_text_has_its_published_number_of_rows(study, size):
+    assert sum(len(datasets.load(name)) for name in datasets.NAMES if name.startswith(f"{study}/")) == size
+
+
+@needs_data
+@pytest.mark.parametrize("name", [n for n in datasets.NAMES if n.partition("/")[0] not in PUBLISHED_SIZES])
 def test_every_data_set_loads_whole(name):
     (path,) = Path(os.environ["GRICEAN_DATA"]).glob(f"{name}.*")
     pd.testing.assert_frame_equal(datasets.load(name), pd.read_csv(path, skipinitialspace=True))

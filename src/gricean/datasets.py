@@ -1,4 +1,4 @@
-"""Public data from experiments: downloaded once from a pinned commit, checked by hash, and loaded.
+"""Public experiments and labelled text: downloaded once from a pinned commit, checked by hash, and loaded.
 
 >>> load("qing2015-reference/salience")
          object  count
@@ -6,10 +6,12 @@
 1  green_square    139
 2   blue_square     30
 
-People collected these data. If you use a set, cite its paper; docs/paper.md lists them.
+People collected these data. If you use a set, cite its paper; docs/paper.md and docs/model-card.md list them.
 """
 
+import csv
 import os
+import shlex
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -26,7 +28,7 @@ EMOTIONS = "sad disgusted angry neutral content happy excited"
 
 @dataclass(frozen=True)
 class File:
-    """A CSV file, and the columns that are read from it. Those with personal details are not."""
+    """A table in a file, and the columns that are read from it. Those with personal details are not."""
 
     name: str
     upstream: str
@@ -35,6 +37,8 @@ class File:
     numbers: str
     participant: str = ""
     """A column of real worker identifiers, which become 1, 2, 3, ... in order of appearance."""
+    optional: str = ""
+    """Columns of text whose cells may be empty."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,19 @@ class Study:
     commit: str
     files: tuple[File, ...]
 
+
+CIRCA_HASHES = (
+    "5d213aa58040bda8548630a28c4166d0cc5586a3c18b45d14e2ffec6d79397d7",
+    "ba692a40633613cffa7a598860dba9ad1141379bd56b40b6fc0dd39af3babe09",
+    "353145d1d11a60b142a55a268c1859be3e38ebcaf6561702e8bdad2a5d607a67",
+    "98d0e5362f56450eb944f5ac904116e95a0e6c0890638cf28e587fe7f09cd97a",
+    "0ff9301dc32774e89bb8c7870b24909b75e75d8c6ea3e2fccea8ea664d2edc38",
+    "f1033a45ca6d1d42276172bd6dc07178fae54522f8059a32b35b3ea2cae0da57",
+    "2f3d5936777475f3316d663e60d0b2575d22ff53feda6e98987043c7ee56e2eb",
+    "d278e8d1c9d97365e61346cc808812770af6c79a56f4fb6302a107abdf306c17",
+    "d094aeea7e0ee1f06bb16e811fc68404272cb22ea0cc2a8941eb741357015f81",
+    "8584383fcae96ce81e23d6b63960da51c44789798a1d5a3f6be23cebab6be280",
+)
 
 STUDIES = {
     "kao2014-numbers": Study(
@@ -179,6 +196,82 @@ STUDIES = {
             ),
         ),
     ),
+    "isarcasm": Study(
+        "iabufarha/iSarcasmEval/dfc708b53bde1bb571abfb5692f63231c2232195",
+        (
+            File(
+                "train.En.csv",
+                "train/train.En.csv",
+                "fde737b69caffbcf81ebe79858ad16ac21881573c308343cd5219c4f7a800ae7",
+                text="",
+                numbers="sarcastic",
+                optional="tweet rephrase",
+            ),
+            File(
+                "task_A_En_test.csv",
+                "test/task_A_En_test.csv",
+                "0ea25619ca3358ecc8440daac1b9bba4d18455bf5b76d874d8dd6a959e72fc49",
+                text="text",
+                numbers="sarcastic",
+            ),
+            File(
+                "task_C_En_test.csv",
+                "test/task_C_En_test.csv",
+                "1f934af81da0e42ce2e7fbde3ccb348a655bd2b8f16301d16d735cf366f94319",
+                text="text_0 text_1",
+                numbers="sarcastic_id",
+            ),
+        ),
+    ),
+    "hypo": Study(
+        "NiSc91/HyperboleProbe/55151fb424934b005bbde0a2a4ebfee04290479a",
+        (
+            File(
+                "HYPO.tsv",
+                "HYPO.tsv",
+                "cf1c05a4bb3149e63cfc9b7e4bce8d356e0a0ec5dc44e4fe7c2f796ec3056578",
+                text="HYPO PARAPHRASES",
+                numbers="",
+                optional="'MINIMAL UNITS CORPUS'",
+            ),
+        ),
+    ),
+    "circa": Study(
+        "NakuraMino/IndirectAnswers/112a34f3c629e24bd061f1ce5cbc92ed057b496f",
+        tuple(
+            File(
+                f"scenario{number}.tsv",
+                f"data/CIRCA/unmatched/scenario{number}/circa-data-test.tsv",  # all of that situation's rows
+                sha256,
+                text="context question-X answer-Y",
+                numbers="id",
+                optional="goldstandard1",
+            )
+            for number, sha256 in enumerate(CIRCA_HASHES)
+        ),
+    ),
+    "mustard": Study(
+        "soujanyaporia/MUStARD/b34b5134beeec42a36cdac79330637de9cc9894e",
+        (
+            File(
+                "sarcasm_data.json",
+                "data/sarcasm_data.json",
+                "ec9533032c5f143f197cb5fa5d4b29ab9bf56a20b0dc05d5b31d052f5957d39c",
+                text="utterance speaker context context_speakers",
+                numbers="sarcasm",
+            ),
+        ),
+    ),
+    "banking77": Study(
+        "PolyAI-LDN/task-specific-datasets/57ec275d8078af65b7731c2a98be812d844a6d6b",
+        tuple(
+            File(f"{split}.csv", f"banking_data/{split}.csv", sha256, text="text category", numbers="")
+            for split, sha256 in {
+                "train": "b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b",
+                "test": "d12d6e3bc4c3103966ae786dc435913c0c563dfa328f5a3646d0e62cfeeb474d",
+            }.items()
+        ),
+    ),
 }
 
 _FILES = {
@@ -249,15 +342,17 @@ def _download(study: str, file: File) -> Path:
 
 def _read(path: Path, file: File) -> pd.DataFrame:
     texts, numbers = file.text.split(), file.numbers.split()
-    wanted = [*file.participant.split(), *texts, *numbers]
+    optional = shlex.split(file.optional)
+    wanted = [*file.participant.split(), *texts, *numbers, *optional]
     try:
-        frame = pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False)
+        frame = _table(path, wanted)
         if missing := [name for name in wanted if name not in frame.columns]:
             raise ValueError(f"it lacks the columns {listing(missing)}")
-        if frame.empty or frame.isna().any(axis=None):
+        if frame.empty or frame.drop(columns=optional).isna().any(axis=None):
             raise ValueError("it has no rows, or has empty cells")
         frame[numbers] = frame[numbers].apply(pd.to_numeric)
-        frame[texts] = frame[texts].map(lambda cell: str(cell).strip())
+        for name in texts + optional:
+            frame[name] = frame[name].fillna("").map(_stripped)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except ValueError as error:
@@ -265,3 +360,17 @@ def _read(path: Path, file: File) -> pd.DataFrame:
     if file.participant:
         frame[file.participant] = pd.factorize(frame[file.participant])[0] + 1
     return frame
+
+
+def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
+    if path.suffix == ".json":
+        with path.open(encoding="utf-8") as file:
+            return (
+                pd.read_json(file, orient="index", convert_axes=False).filter(wanted).reset_index(drop=True)
+            )
+    dialect = {"sep": "\t", "quoting": csv.QUOTE_NONE} if path.suffix == ".tsv" else {}
+    return pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False, **dialect)
+
+
+def _stripped(cell: object) -> object:
+    return cell if isinstance(cell, list) else str(cell).strip()

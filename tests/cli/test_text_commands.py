@@ -180,7 +180,7 @@ def test_the_cache_is_filled_used_shown_and_cleared(gricean, cache_folder, monke
     uncached = gricean("interpret in.jsonl --format csv --no-cache")[1]
     assert not cache_folder.exists()
     assert gricean("interpret in.jsonl --format csv")[1] == uncached
-    monkeypatch.setattr(EntailmentModel, "score", None)
+    monkeypatch.setattr(EntailmentModel, "score", lambda *_, **__: pytest.fail("It was scored again."))
     assert gricean("interpret in.jsonl --format csv")[1] == uncached
     place, size = gricean("cache", model=None)[1].splitlines()
     assert place.startswith(str(cache_folder))
@@ -229,7 +229,9 @@ def test_a_stopped_run_goes_on_and_gives_the_same_output(
 
     scored, score = [], EntailmentModel.score
     monkeypatch.setattr(
-        EntailmentModel, "score", lambda self, pairs: scored.extend(pairs) or score(self, pairs)
+        EntailmentModel,
+        "score",
+        lambda self, pairs, question: scored.extend(pairs) or score(self, pairs, question),
     )
     resumed = records(gricean("interpret in.jsonl --format jsonl")[1])
     assert not any("Trip 99." in "".join(pair) for pair in scored)

@@ -64,7 +64,7 @@ def test_a_data_frame_and_its_file_read_as_dicts_do(interpreter, tmp_path):
 def test_a_variant_shares_scores_and_leaves_the_original_alone(interpreter, monkeypatch):
     scenario = {"context": "Rain.", "meanings": MEANINGS}
     reading = interpreter.interpret("Great.", **scenario)
-    monkeypatch.setattr(EntailmentModel, "score", None)
+    monkeypatch.setattr(EntailmentModel, "score", lambda *_, **__: pytest.fail("It was scored again."))
     prior = interpreter.variant(method="prior").interpret("Great.", **scenario)
     assert dict(prior.meanings) == pytest.approx(dict(reading.prior))
     assert interpreter.settings.method == "grounded"

@@ -99,15 +99,7 @@ class Options:
 
     def columns(self) -> dict[str, str]:
         """The file's name for each field that --column maps."""
-        columns: dict[str, str] = {}
-        for mapping in self.column or ():
-            field, equals, name = map(str.strip, mapping.partition("="))
-            if not equals or field in columns:
-                raise InputError(
-                    f"--column takes FIELD=NAME, once for each field, such as utterance=review: {mapping!r}."
-                )
-            columns[field] = name
-        return columns
+        return column_names(self.column)
 
     def inputs(self, *sources: str) -> list[str | Path]:
         """Every file that the command reads, and so must not replace."""
@@ -116,6 +108,19 @@ class Options:
     def on_error(self) -> Callable[["RowError"], None] | None:
         """What to do with a bad row, if not to stop."""
         return (lambda error: complain("Skipped", error)) if self.skip_bad_rows else None
+
+
+def column_names(mappings: list[str] | None) -> dict[str, str]:
+    """The file's name for each field, from the values of --column."""
+    columns: dict[str, str] = {}
+    for mapping in mappings or ():
+        field, equals, name = map(str.strip, mapping.partition("="))
+        if not equals or field in columns:
+            raise InputError(
+                f"--column takes FIELD=NAME, once for each field, such as utterance=review: {mapping!r}."
+            )
+        columns[field] = name
+    return columns
 
 
 def with_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -1,11 +1,13 @@
 """gricean train"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gricean.core.errors import needs_extra
+from gricean.cli.options import column_names
+from gricean.core.errors import InputError, needs_extra
 
 
 def train(
@@ -17,7 +19,9 @@ def train(
     ],
     dev: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="Scenarios to calibrate on. By default, a tenth of the pairs."),
+        typer.Option(
+            metavar="FILE", help="Scenarios to score and calibrate on. By default, a tenth of the pairs."
+        ),
     ] = None,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="An entailment model's name or folder.")
@@ -26,7 +30,16 @@ def train(
         Path | None, typer.Option(metavar="FILE", help="Go on from these weights, not from the package's.")
     ] = None,
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from the bare model.")] = False,
-    epochs: Annotated[int, typer.Option(metavar="N", min=1, max=100, help="Passes over the scenarios.")] = 2,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=NAME", help="Read a field from a column of another name. May repeat."),
+    ] = None,
+    epochs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, max=100, help="Passes over the scenarios: 2, or up to 6 over a few."
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1)] = 0,
     device: Annotated[str | None, typer.Option(metavar="NAME", help="cpu, cuda, cuda:N or mps.")] = None,
 ) -> None:
@@ -34,26 +47,34 @@ def train(
     from gricean.files import replacing
     from gricean.show.progress import tracked
     from gricean.text.cache import Cache
-    from gricean.text.interpreter import as_scenarios
+    from gricean.text.scenario import STRATEGIES, Scenario
+    from gricean.text.scenario_files import ScenarioFile
 
     with needs_extra("text"):
+        from gricean.show.training import summary
         from gricean.text.backends.entailment import EntailmentModel
-        from gricean.text.listeners.scorer import adapter_for
-        from gricean.text.training import lessons, loop
+        from gricean.text.listeners.scorer import weights_for
+        from gricean.text.training import loop
 
+    if from_scratch and weights:
+        raise InputError("Give --weights to go on from, or --from-scratch, not both.")
     dev = dev or []
-    training, development = (
-        [scenario for path in paths for scenario in as_scenarios(path, lessons.require_label)]
-        for paths in (files, dev)
-    )
     with replacing(output, inputs=[*files, *dev]) as file:
         bare = EntailmentModel(model, device, None)
-        start = None if from_scratch else adapter_for(bare, weights, Cache(persistent=False))
+        start = None if from_scratch else weights_for(bare, weights, Cache(persistent=False))
+        known = start.strategies if start else STRATEGIES
+
+        def read(paths: list[Path]) -> list[Scenario]:
+            require = partial(loop.require_label, strategies=known)
+            sources = [
+                ScenarioFile(p, column_names(column), require=require, strategies=known) for p in paths
+            ]
+            for source in sources:
+                source.check()
+            return [entry.scenario for source in sources for entry in source]
+
         trained = loop.train(
-            bare, training, development, start=start, epochs=epochs, seed=seed, track=tracked
+            bare, read(files), read(dev), start=start, epochs=epochs, seed=seed, track=tracked
         )
-        file.buffer.write(trained.adapter.to_bytes())
-    print(
-        f"Wrote {output}. Every label is right in {trained.accuracy:.1%} of {trained.held_out:,} held-out "
-        f"scenarios; outputs are scaled by {trained.sharpness:.2f} for calibration."
-    )
+        file.buffer.write(trained.weights.to_bytes())
+    print(f"Wrote {output}.", *summary(trained), sep="\n")

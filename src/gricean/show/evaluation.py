@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from gricean.show.tables import Table
 from gricean.text.evaluation import Estimate, Evaluation, Result
+from gricean.text.evaluation.detection import DETECTION_MEASURES
 from gricean.text.evaluation.measures import OF_STRATEGY, OF_TYPE, UNDER_STRATEGY
-from gricean.text.evaluation.results import Estimates
+from gricean.text.evaluation.results import Estimates, detection_of
 
 HEADINGS = {
     "p_correct": "P(correct)",
@@ -27,9 +28,11 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
     by_strategy = _split(results, "strategy") or [(["all", str(each.run)], each.overall) for each in results]
     note = "In brackets: 95% bootstrap intervals, resampling whole pairs."
     tables = [_table("Overall", ["listener", "n"], overall, HEADINGS, _with_interval, note)]
+    tables.append(_detection(results))
     shown: list[list[Estimates]] = []
     for split, title in SPLITS.items():
         groups = list(results[0].by.get(split, {}).values())
+        groups = [{name: figures[name] for name in HEADINGS if name in figures} for figures in groups]
         if len(groups) > 1 and groups not in shown:  # two splits often part the scenarios in the same way
             shown.append(groups)
             lines = [([*labels, _count(figures)], figures) for labels, figures in _split(results, split)]
@@ -93,6 +96,20 @@ def _family(results: Iterable[Result], prefix: str) -> dict[str, str]:
         for name in result.overall
         if name.startswith(prefix)
     }
+
+
+def _detection(results: Sequence[Result]) -> Table:
+    lines: list[Line] = []
+    for result in results:
+        for strategy in result.detected:
+            names = zip(DETECTION_MEASURES, detection_of(strategy), strict=True)
+            figures = {measure: result.overall[name] for measure, name in names if name in result.overall}
+            lines.append(([strategy, str(result.run), _count(figures)], figures))
+    headings = dict(
+        zip(DETECTION_MEASURES, ["AUC", "F1", "precision", "recall", "false alarms"], strict=True)
+    )
+    note = "Flagged: the strategy is the likeliest. False alarms: the share of the other scenarios flagged."
+    return _table("Detection", ["strategy", "listener", "n"], lines, headings, _with_interval, note)
 
 
 def _ablations(evaluation: Evaluation) -> Table:

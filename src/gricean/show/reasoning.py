@@ -7,6 +7,7 @@ from gricean.show.evaluation import evaluation_tables
 from gricean.show.report import write_report
 from gricean.text.evaluation import Estimate, Evaluation
 from gricean.text.evaluation.measures import OF_TYPE, credit, shares
+from gricean.text.labels import verdicts
 from gricean.text.reading import Reading
 from gricean.text.runs import Answered
 
@@ -50,9 +51,9 @@ def _is_missed(reading: Reading) -> bool:
     scenario = reading.scenario
     if scenario.intended in reading.meanings:
         return credit(reading.meanings, str(scenario.intended)) < 1
-    return bool(
-        scenario.strategy and reading.strategies and credit(reading.strategies, scenario.strategy) < 1
-    )
+    strategies = reading.strategies or {}
+    known = verdicts(scenario, list(strategies))
+    return any(credit(strategies, name) != used for name, used in known.items())
 
 
 def _charts(evaluation: Evaluation) -> dict[str, dict[str, dict[str, Estimate]]]:

@@ -10,7 +10,7 @@ from gricean.files import RowError, Source, read_rows, source_name
 from gricean.files.source import MAX_LINE, Row
 from gricean.files.tables import Headerless
 from gricean.text import pragmega_plus
-from gricean.text.scenario import FIELDS, Scenario, is_blank
+from gricean.text.scenario import FIELDS, STRATEGIES, Scenario, is_blank
 
 MAX_REPORTED = 20
 
@@ -37,7 +37,7 @@ class ScenarioFile:
 
     `columns` maps a field to the file's name for it, or to "" if the column of the field's name means
     something else. `require` raises `InputError` for a scenario that will not do. A bad row raises
-    `RowError`, or goes to `on_error` and is skipped.
+    `RowError`, or goes to `on_error` and is skipped. Each of `strategies` is a field too, for a yes or a no.
     """
 
     source: Source
@@ -45,11 +45,12 @@ class ScenarioFile:
     sentences: bool = False
     require: Callable[[Scenario], None] = lambda _: None
     on_error: OnError | None = None
+    strategies: Collection[str] = STRATEGIES
 
     def __post_init__(self) -> None:
         for name in self.columns:
-            if name not in FIELDS:
-                raise unknown("field", name, [*Scenario.model_fields, "meaning_1"])
+            if name not in FIELDS and name not in self.strategies:
+                raise unknown("field", name, [*Scenario.model_fields, "meaning_1", *self.strategies])
 
     def __iter__(self) -> Iterator[Entry]:
         return self._entries(self.on_error or _raise)

@@ -52,6 +52,7 @@ class Settings:
     weights: Path | None = None
     generator: str | None = None
     strategy_only: bool = False
+    paraphrase: bool = True
 
     # The paper's listeners
     server: str | None = None

@@ -63,6 +63,16 @@ ITEMS = [
 ]
 
 
+# All three ironic items are flagged, one sincere item is, and another is a tie.
+IRONY = {
+    "auc:irony": 8.5 / 9,
+    "f1:irony": 6 / 7.5,
+    "precision:irony": 3 / 4.5,
+    "recall:irony": 1,
+    "false_alarms:irony": 0.5,
+}
+
+
 def values(estimates):
     return {name: figure.value for name, figure in estimates.items()}
 
@@ -84,6 +94,7 @@ class TestFigures:
                 "p_type:non-literal": 3.55 / 6,
                 "p_type:overlap": 0.40 / 6,
             }
+            | IRONY
         )
         assert (result["accuracy"].n, result["pair_accuracy"].n) == (6, 3)
         assert result.by["strategy"]["literal"]["accuracy"].value == pytest.approx(1.5 / 3)
@@ -109,9 +120,8 @@ class TestFigures:
         assert (result["accuracy"], result["strategy_accuracy"]) == ((1, 1, 1, 1), (0, 0, 0, 1))
 
     def test_strategy_only_scores_nothing_else(self):
-        assert values(g.evaluate(ITEMS, strategy_only=True)["grounded"].overall) == {
-            "strategy_accuracy": 0.75
-        }
+        overall = g.evaluate(ITEMS, strategy_only=True)["grounded"].overall
+        assert values(overall) == pytest.approx({"strategy_accuracy": 0.75} | IRONY)
 
     def test_intervals_follow_the_seed(self):
         varied = [item(n, "yes", [n + 1, 9, 1]) for n in range(20)]

@@ -97,7 +97,9 @@ def scored(monkeypatch):
     from gricean.text.backends.entailment import EntailmentModel
 
     pairs, score = [], EntailmentModel.score
-    monkeypatch.setattr(EntailmentModel, "score", lambda self, new: pairs.extend(new) or score(self, new))
+    monkeypatch.setattr(
+        EntailmentModel, "score", lambda self, new, question: pairs.extend(new) or score(self, new, question)
+    )
     return pairs
 
 

@@ -93,12 +93,19 @@ class LocalModel:
 
         return self._generate(self.chat.texts(openings), draw, UTTERANCE_TOKENS, UTTERANCE_ENDS)
 
-    def reply(self, conversations: Sequence[Conversation], max_tokens: int) -> list[str]:
-        """The first line of the greedy reply to each conversation."""
+    def reply(
+        self, conversations: Sequence[Conversation], max_tokens: int, openings: Sequence[str] = ()
+    ) -> list[str]:
+        """The first line of the greedy reply to each conversation. `openings` are how the replies begin."""
         if not conversations:
             return []
-        prompts, examples = self.chat.conversations(conversations), self.chat.examples(conversations[0])
-        return self._generate(prompts, lambda _, logits: logits.argmax(-1), max_tokens, "\n", examples)
+        starts = [self.chat.defuse(opening) for opening in openings] or [""] * len(conversations)
+        prompts = [
+            self.chat.conversations([c], start)[0] for c, start in zip(conversations, starts, strict=True)
+        ]
+        examples = self.chat.examples(conversations[0])
+        rests = self._generate(prompts, lambda _, logits: logits.argmax(-1), max_tokens, "\n", examples)
+        return [f"{start} {rest}" if start else rest for start, rest in zip(starts, rests, strict=True)]
 
     def likelihoods(self, opening: str, utterances: Sequence[str]) -> list[float]:
         """The mean log-probability of the tokens of each utterance and its closing mark."""

@@ -36,7 +36,7 @@ class Chat:
         start = [
             token for token in self.tokenizer("a")["input_ids"][:1] if token == self.tokenizer.bos_token_id
         ]
-        return [start + tokens for tokens in self._encode([self._defuse(text) for text in texts])]
+        return [start + tokens for tokens in self._encode([self.defuse(text) for text in texts])]
 
     def conversations(self, conversations: Sequence[Conversation], reply: str = "") -> list[list[int]]:
         """Conversations up to the model's turn, and then `reply`, tokenised together."""
@@ -74,7 +74,7 @@ class Chat:
 
     def _render(self, conversations: Sequence[Conversation], **options: bool) -> list[str]:
         safe = [
-            [{**turn, "content": self._defuse(turn["content"])} for turn in turns] for turns in conversations
+            [{**turn, "content": self.defuse(turn["content"])} for turn in turns] for turns in conversations
         ]
         try:
             template = _FIXED_DATE + self.tokenizer.get_chat_template()
@@ -87,7 +87,8 @@ class Chat:
         encoded = self.tokenizer(texts, add_special_tokens=False, return_attention_mask=False, verbose=False)
         return list(encoded["input_ids"])
 
-    def _defuse(self, text: str) -> str:
+    def defuse(self, text: str) -> str:
+        """The text with each control token respelled, so that it is read as text."""
         found = 1
         while found:  # one spelling may lie within another
             text, found = self._controls.subn(lambda control: as_text(control[0]), text)

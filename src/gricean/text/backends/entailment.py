@@ -11,9 +11,10 @@ import torch
 from torch import Tensor, nn
 
 from gricean.core.errors import GriceanError, InputError, listing
-from gricean.text.backends.adapter import Adapter
+from gricean.text.backends.adapter import QuestionNetwork, fingerprint, merge
 from gricean.text.backends.deberta import accelerate
 from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision, summary
+from gricean.text.backends.weights import FORMAT_1_FORMS, QUESTIONS, SHARED, STRATEGY, Pair, Tensors, Weights
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 DEFAULT_REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
@@ -24,26 +25,34 @@ ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
 WINDOW = 512
 """The most tokens in a pair. A few models take more, but none has been trained on such pairs."""
 
-Pair = tuple[str, str]
+Encoded = dict[str, list[int]]
 
 
 class EntailmentModel:
-    """A sequence classifier, perhaps with an adapter. The weights are read when first needed."""
+    """A sequence classifier, perhaps with learned weights. The network is read when first needed."""
 
     def __init__(
-        self, name: str | None, device: str | None, precision: str | None, adapter: Adapter | None = None
+        self, name: str | None, device: str | None, precision: str | None, weights: Weights | None = None
     ) -> None:
         self.name = name or DEFAULT_MODEL
         self.checkpoint = Checkpoint(self.name, DEFAULT_REVISION if self.name == DEFAULT_MODEL else None)
         self.device = choose_device(device)
         self.dtype = choose_precision(self.device, precision)
-        self.adapter = adapter
+        self.weights = weights
 
     @property
     def identity(self) -> str:
         """Everything besides the pair that affects its scores."""
-        adapter = self.adapter and self.adapter.digest
-        return f"{self.checkpoint.identity} {adapter} {self.device.type} {self.dtype}"
+        weights = self.weights and self.weights.checksum
+        return f"{self.checkpoint.identity} {weights} {self.device.type} {self.dtype}"
+
+    def with_weights(self, weights: Weights) -> "EntailmentModel":
+        """The same model, on the same device and in the same precision, with these weights."""
+        return EntailmentModel(self.name, str(self.device), str(self.dtype).removeprefix("torch."), weights)
+
+    def scope(self, question: str) -> str:
+        """The name under which a question's scores are cached. Without weights, all questions share one."""
+        return f"pairs {self.identity} {self.weights and question}"
 
     def load(self) -> Any:
         """A new copy of the model as it was published."""
@@ -61,7 +70,7 @@ class EntailmentModel:
                     parameter.data = parameter.data.to(dtype)
         return network
 
-    def split(self, network: Any) -> tuple[Tensor, Tensor]:
+    def split(self, network: Any) -> Tensors:
         """Take off the network's output layer, so that it can run in float32. Gives its weight and bias."""
         rows = _label_rows(self.name, network.config.id2label)
         name, layer = [
@@ -73,11 +82,25 @@ class EntailmentModel:
         bias = torch.zeros_like(weight[:, 0]) if layer.bias is None else layer.bias[rows].float()
         if rows[NEUTRAL] == rows[CONTRADICTION]:  # they share what is not entailment
             bias[NEUTRAL:] -= math.log(2)
-        return weight, bias
+        return {"head.weight": weight.cpu().numpy(), "head.bias": bias.cpu().numpy()}
 
-    def score(self, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, list[float]]]:
-        """Each pair with its logits, in any order. A pair too long for the model gets its passages' mean."""
-        network, weight, bias = self._parts
+    def body(self, weights: Weights) -> Any:
+        """A new copy of the network without its output layer, and with the shared part of `weights`."""
+        network = self.load()
+        if fingerprint(network) != weights.fingerprint:
+            raise InputError(
+                f"These weights were learned for the model {weights.model}, and {self.name} is another."
+            )
+        self.split(network)
+        merge(weights.of(SHARED), network)
+        return network
+
+    def score(self, pairs: Sequence[Pair], question: str = STRATEGY) -> Iterator[tuple[Pair, list[float]]]:
+        """Each pair with its logits, in any order. A pair too long for the model gets its passages' mean.
+
+        Without learned weights, every question gets the model's own three logits.
+        """
+        network = self._networks[question]
         parts = {
             pair: self._fitting(pair, tokens) for pair, tokens in zip(pairs, self.encode(pairs), strict=True)
         }
@@ -86,7 +109,7 @@ class EntailmentModel:
         for indices, inputs in self.batches([tokens for pair in sorted(parts) for tokens in parts[pair]]):
             try:
                 with torch.inference_mode():
-                    logits = nn.functional.linear(network(**inputs).logits.float(), weight, bias)
+                    logits = network(**inputs)
             except RuntimeError as error:
                 raise GriceanError(f"Cannot run {self.name!r} on {self.device}: {summary(error)}") from error
             if not logits.isfinite().all():
@@ -106,21 +129,21 @@ class EntailmentModel:
         starts = np.linspace(0, len(spans) - size, count).round().astype(int)
         return [text[spans[start][0] : spans[start + size - 1][1]] for start in starts]
 
-    def encode(self, pairs: Sequence[Pair]) -> list[dict[str, list[int]]]:
-        """The model's inputs for each pair. Nothing in the texts becomes a special token."""
+    def encode(self, pairs: Sequence[Pair]) -> list[Encoded]:
+        """A `QuestionNetwork`'s inputs for each pair. Nothing in the texts becomes a special token."""
         tokenizer = self.checkpoint.tokenizer
         special = set(tokenizer.all_special_ids)
         firsts, seconds = ([self._spelled_out(text) for text in side] for side in zip(*pairs, strict=True))
-        encoded = dict(self._tokenize(firsts, seconds, return_special_tokens_mask=True))
+        batch = self._tokenize(firsts, seconds, return_special_tokens_mask=True)
+        hypotheses = [[int(side == 1) for side in batch.sequence_ids(n)] for n in range(len(pairs))]
+        encoded = {**batch, "hypothesis": hypotheses}
         for tokens, added in zip(encoded["input_ids"], encoded.pop("special_tokens_mask"), strict=True):
             for position, token in enumerate(tokens):
                 if token in special and not added[position]:  # a look-alike that normalises to one
                     tokens[position] = tokenizer.unk_token_id or token
         return [dict(zip(encoded, values, strict=True)) for values in zip(*encoded.values(), strict=True)]
 
-    def batches(
-        self, encoded: Sequence[dict[str, list[int]]]
-    ) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
+    def batches(self, encoded: Sequence[Encoded]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """Padded batches of similar length. One ends when its padding would cost more than a new call."""
         most_tokens, call = (1024, 48) if self.device.type == "cpu" else (32_768, 3000)
         lengths = [len(inputs["input_ids"]) for inputs in encoded]
@@ -146,17 +169,15 @@ class EntailmentModel:
         return int(min(WINDOW, self.checkpoint.tokenizer.model_max_length, max(positions, 0) or WINDOW))
 
     @cached_property
-    def _parts(self) -> tuple[Any, Tensor, Tensor]:
-        network = self.load()
-        if self.adapter is None:
-            return network, *self.split(network)
-        self.adapter.check(network, self.name)
-        self.split(network)
-        self.adapter.merge_into(network)
-        weight, bias = (self.adapter.tensors[f"head.{part}"].to(self.device) for part in ("weight", "bias"))
-        return network, weight, bias
+    def _networks(self) -> dict[str, QuestionNetwork]:
+        if (weights := self.weights) is None:
+            network = self.load()
+            head = self.split(network)
+            return dict.fromkeys(QUESTIONS, QuestionNetwork(network, FORMAT_1_FORMS[STRATEGY], head))
+        body = self.body(weights)
+        return {name: QuestionNetwork(body, weights.forms[name], weights.of(name)) for name in QUESTIONS}
 
-    def _fitting(self, pair: Pair, inputs: dict[str, list[int]]) -> list[dict[str, list[int]]]:
+    def _fitting(self, pair: Pair, inputs: Encoded) -> list[Encoded]:
         if len(inputs["input_ids"]) <= self.window:
             return [inputs]
         first, second = (self._passages(self._spelled_out(text)) for text in pair)

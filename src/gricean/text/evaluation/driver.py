@@ -7,12 +7,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from gricean.core.errors import InputError, listing, unknown
+from gricean.core.errors import InputError, listing, needs_extra, unknown
 from gricean.files import Source, source_name
 from gricean.text.evaluation import measures
 from gricean.text.evaluation.results import Evaluation, Run
 from gricean.text.evaluation.tally import Tally
 from gricean.text.interpreter import Interpreter, Scenarios, as_scenarios
+from gricean.text.labels import verdicts
 from gricean.text.runs import Answered, run
 from gricean.text.scenario import STRATEGIES, Scenario
 from gricean.text.scenario_files import Entry, OnError, ScenarioFile
@@ -47,6 +48,7 @@ class Evaluator:
         given.check_used_by(methods)
         _check_shared(given, methods)
 
+        self._strategies = _strategies(given)
         full = appendix or len(methods) > 1
         self.runs = [
             Run(method, depth, tuple(part for part in given.without if method in ABLATED[part]))
@@ -63,12 +65,14 @@ class Evaluator:
         self._interpreters = []
         for each in self.runs + self._ablations:
             served = {"model": None} if given.server and each.method in ENTAILMENT_METHODS else {}
-            self._interpreters.append(shared.variant(**settings | each._asdict() | served))
+            changes = {"paraphrase": False} | settings | each._asdict() | served  # paraphrases are not scored
+            self._interpreters.append(shared.variant(**changes))
 
     def require(self, scenario: Scenario) -> None:
         """Refuse a scenario that cannot be scored."""
         given = self._settings[0]
-        if scenario.strategy is None:
+        known = verdicts(scenario, self._strategies)
+        if not known:
             if given.strategy_only:
                 raise InputError("strategy: it is missing, and nothing else is scored with strategy-only.")
             if scenario.intended is None:
@@ -79,8 +83,8 @@ class Evaluator:
                 raise InputError(
                     "meanings: the intended meaning is scored against candidates, and none is given."
                 )
-        elif scenario.strategy not in STRATEGIES and given.prompts is None:
-            raise InputError(f"strategy: {unknown('strategy', scenario.strategy[:60], STRATEGIES)}")
+        elif scenario.strategy and not any(known.values()) and given.prompts is None:
+            raise InputError(f"strategy: {unknown('strategy', scenario.strategy[:60], self._strategies)}")
         for settings in self._settings:
             settings.check_readable(scenario)
 
@@ -93,7 +97,12 @@ class Evaluator:
             raise InputError(
                 f"{source_name(twice[0])} is named twice, which would count its scenarios twice."
             )
-        files = [ScenarioFile(source, columns, require=self.require, on_error=on_error) for source in sources]
+        files = [
+            ScenarioFile(
+                source, columns, require=self.require, on_error=on_error, strategies=self._strategies
+            )
+            for source in sources
+        ]
         counts = [file.check() for file in files]
         return chain.from_iterable(files), None if None in counts else sum(filter(None, counts))
 
@@ -149,6 +158,16 @@ def evaluate(
     for _ in evaluator.score(entries):
         pass
     return evaluator.evaluation()
+
+
+def _strategies(given: Settings) -> Sequence[str]:
+    """The strategies that labels may name: those of the user's weights, or else the built-in ones."""
+    if given.weights is None:
+        return STRATEGIES
+    with needs_extra("text"):
+        from gricean.text.backends.weights import Weights
+
+    return Weights.read(given.weights).strategies
 
 
 def _depths(method: str, given: Settings, full: bool) -> Sequence[int | None]:

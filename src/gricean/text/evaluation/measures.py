@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from gricean.text.labels import verdicts
 from gricean.text.reading import Reading
 from gricean.text.scenario import Scenario
 
@@ -13,6 +14,8 @@ RIVALS = {"literal", "non-literal"}
 OF_TYPE = "p_type:"
 OF_STRATEGY = "p_strategy:"
 UNDER_STRATEGY = "p_under:"
+# Not measures themselves: what `detection` needs to know about each figurative strategy.
+LABELLED, FLAGGED, SUSPECTED = EVIDENCE = ("labelled:", "flagged:", "suspected:")
 
 
 def credit(probabilities: Mapping[str, float], answer: str) -> float:
@@ -38,8 +41,13 @@ def of_reading(reading: Reading, appendix: bool) -> dict[str, float]:
             measures |= {f"{UNDER_STRATEGY}{strategy}:{name}": value for name, value in mass.items()}
     if reading.strategies is not None and "literal" in reading.strategies:  # induced strategies have no names
         strategies = dict(reading.strategies)
+        known = verdicts(scenario, list(strategies))
         if scenario.strategy is not None:
-            measures["strategy_accuracy"] = credit(strategies, scenario.strategy)
+            named = next((name for name in strategies if known[name]), scenario.strategy)
+            measures["strategy_accuracy"] = credit(strategies, named)
+        for name in known.keys() - {"literal"}:
+            measures[LABELLED + name], measures[FLAGGED + name] = known[name], credit(strategies, name)
+            measures[SUSPECTED + name] = strategies[name]
         if appendix:
             measures |= {OF_STRATEGY + name: probability for name, probability in strategies.items()}
     return measures

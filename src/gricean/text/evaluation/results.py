@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gricean.core.errors import InputError, listing, unknown
+from gricean.text.evaluation.detection import DETECTION_MEASURES
 from gricean.text.evaluation.estimates import Estimate
 
 if TYPE_CHECKING:
@@ -40,6 +41,13 @@ class Result:
         if measure not in self.overall:
             raise unknown("measure", measure, self.overall)
         return self.overall[measure]
+
+    @property
+    def detected(self) -> list[str]:
+        """The strategies that some scenario is labelled with or, if there is none, those ruled out."""
+        named = [name.partition(":") for name in self.overall]
+        found = [strategy for measure, _, strategy in named if measure == "recall"]
+        return found or [strategy for measure, _, strategy in named if measure == "false_alarms"]
 
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON values."""
@@ -89,11 +97,22 @@ class Evaluation:
     def __repr__(self) -> str:
         lines = []
         for result in self:
+            width = max([17, *(len(name) for each in result.detected for name in detection_of(each))])
             lines.append(f"{result.run}, {result.scenarios:,} scenarios")
-            for measure in MAIN_MEASURES:
+            for measure in (
+                *MAIN_MEASURES,
+                *(name for each in result.detected for name in detection_of(each)),
+            ):
                 if figure := result.overall.get(measure):
-                    lines.append(f"  {measure:17}  {figure.value:.3f}  [{figure.low:.3f}, {figure.high:.3f}]")
+                    lines.append(
+                        f"  {measure:{width}}  {figure.value:.3f}  [{figure.low:.3f}, {figure.high:.3f}]"
+                    )
         return "\n".join(lines)
+
+
+def detection_of(strategy: str) -> list[str]:
+    """The names of a strategy's detection measures, such as "f1:irony"."""
+    return [f"{measure}:{strategy}" for measure in DETECTION_MEASURES]
 
 
 def _flat(estimates: Estimates) -> dict[str, Any]:

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from gricean.core.errors import InputError, listing
 from gricean.files import source_name
+from gricean.text.evaluation.detection import detection
 from gricean.text.evaluation.estimates import estimate, whole_pair
+from gricean.text.evaluation.measures import EVIDENCE, LABELLED
 from gricean.text.evaluation.pairs import Kinship, families
 from gricean.text.evaluation.results import MAIN_MEASURES, Estimates, Result, Run
 from gricean.text.scenario_files import Entry
@@ -67,6 +69,17 @@ class Tally:
         # People have no confidence, and their shares do not say whether one person was right both times.
         pairs = whole_pair(measures["accuracy"], family) if "confidence" in measures else None
 
+        evidence = {name: measures.pop(name) for name in list(measures) if name.startswith(EVIDENCE)}
+        strategies = [name.removeprefix(LABELLED) for name in evidence if name.startswith(LABELLED)]
+
+        def detected(members: NDArray[np.int64]) -> Estimates:
+            figures = {}
+            for strategy in strategies:
+                labels, flags, probabilities = (evidence[kind + strategy][members] for kind in EVIDENCE)
+                found = detection(labels, flags, probabilities, family[members], seed)
+                figures |= {f"{name}:{strategy}": figure for name, figure in found.items()}
+            return figures
+
         @cache  # a group is often the whole, or the same as another
         def over(selection: bytes) -> Estimates:
             members = np.frombuffer(selection, dtype=np.int64)
@@ -84,4 +97,9 @@ class Tally:
             }
             for split, groups in self._groups.items()
         }
-        return Result(run, int(scored.sum()), over(np.arange(len(family), dtype=np.int64).tobytes()), by)
+        everything = np.arange(len(family), dtype=np.int64)
+        overall = {**over(everything.tobytes()), **detected(everything)}
+        for name, figures in by.get("file", {}).items():
+            members = np.array(self._groups["file"][name])
+            by["file"][name] = overall if len(members) == len(family) else {**figures, **detected(members)}
+        return Result(run, int(scored.sum()), overall, by)

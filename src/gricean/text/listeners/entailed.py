@@ -6,9 +6,10 @@ import numpy as np
 
 from gricean.core.distribution import Distribution
 from gricean.text.backends.entailment import ENTAILMENT
+from gricean.text.backends.weights import REMARK, QuestionForm
 from gricean.text.listeners.grounded import over_meanings
 from gricean.text.listeners.paraphrases import ABSTRACT_MEANINGS
-from gricean.text.listeners.rhetoric import LONG_STORY, log_softmax, remark_of, story_of
+from gricean.text.listeners.rhetoric import LONG_STORY, log_softmax, story_of
 from gricean.text.listeners.scorer import Scorer
 from gricean.text.reading import Reading
 from gricean.text.resources import Resources
@@ -16,6 +17,7 @@ from gricean.text.scenario import Scenario
 from gricean.text.sentences import passages
 from gricean.text.settings import Settings
 
+FORM = QuestionForm(f"$story {REMARK}", "$meaning")
 MANNERS = {
     "literal": "is speaking literally",
     "irony": "is being sarcastic",
@@ -38,7 +40,7 @@ class EntailmentListener:
         stories = [passages(story_of(scenario), LONG_STORY) or [""] for scenario in scenarios]
         pairs = [
             [
-                (f"{passage} {remark_of(scenario)}".strip(), claim)
+                FORM.pair(passage, scenario.speaker, scenario.utterance, claim)
                 for claim in self._claims(scenario)
                 for passage in story
             ]

@@ -1,23 +1,23 @@
 """The default listener: (RSA)² with an entailment model's answers for its tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
 import numpy as np
 
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.core.model import Model
-from gricean.text.listeners.paraphrases import ABSTRACT_MEANINGS, Paraphraser
+from gricean.text.backends.weights import FUNCTION, PRIOR, STRATEGY, Pair
+from gricean.text.listeners.paraphrases import ATTEMPTS, Paraphraser, Request, abstract_meaning
 from gricean.text.listeners.rhetoric import (
     LONG_STORY,
     Learned,
     Rhetoric,
     Untrained,
     log_softmax,
-    remark_of,
+    story_beside,
     story_of,
 )
 from gricean.text.listeners.scorer import Scorer
@@ -45,14 +45,15 @@ class GroundedListener:
 
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self.settings = settings
-        self.depth = 0 if settings.strategy_only else settings.depth or 0
+        self.depth = settings.depth or 0
         self.scorer = Scorer(settings, resources, learned=True)
         self.paraphraser = Paraphraser(settings, resources)
         self.batch_size = self.scorer.batch_size
 
     @cached_property
     def rhetoric(self) -> Rhetoric:
-        return Learned() if self.scorer.model.adapter else Untrained()
+        weights = self.scorer.model.weights
+        return Learned(weights) if weights else Untrained()
 
     def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
         only_prior = self.settings.method == "prior"
@@ -61,28 +62,23 @@ class GroundedListener:
         ):
             raise InputError("The method prior needs candidate meanings.")
         situations = self._situations(scenarios)
-        if self.settings.strategy_only:
-            return [self._read_strategy(situation) for situation in situations]
-        candidates = [
-            s.scenario.meanings or self.paraphraser.propose(s.scenario, s.story, self.rhetoric.strategies)
-            for s in situations
-        ]
-        priors = self._priors(situations, candidates)
         if only_prior:
-            beliefs = map(over_meanings, candidates, priors)
+            beliefs = map(over_meanings, (s.meanings for s in scenarios), self._priors(situations))
             return [
                 Reading(scenario, prior, prior=prior)
                 for scenario, prior in zip(scenarios, beliefs, strict=True)
             ]
-        functions = self._functions(scenarios, candidates)
-        return list(map(self._read, situations, candidates, priors, functions))
+        closed = [bool(scenario.meanings) and not self.settings.strategy_only for scenario in scenarios]
+        chosen = self._choose([s for s, is_closed in zip(situations, closed, strict=True) if is_closed])
+        worded = self._word([s for s, is_closed in zip(situations, closed, strict=True) if not is_closed])
+        return [next(chosen if is_closed else worded) for is_closed in closed]
 
     def _situations(self, scenarios: Sequence[Scenario]) -> list[Situation]:
         stories = [self._telling_story(scenario) for scenario in scenarios]
-        scores = self.scorer.scores([[pair] for pair in zip(stories, map(remark_of, scenarios), strict=True)])
+        pairs = [[self._pair(STRATEGY, story, s)] for story, s in zip(stories, scenarios, strict=True)]
         return [
             Situation(scenario, story, np.exp(log_softmax(self.rhetoric.weights(logits[0], bool(story)))))
-            for scenario, story, logits in zip(scenarios, stories, scores, strict=True)
+            for scenario, story, logits in zip(scenarios, stories, self.scorer.scores(pairs), strict=True)
         ]
 
     def _telling_story(self, scenario: Scenario) -> str:
@@ -95,65 +91,126 @@ class GroundedListener:
             return story
         before, after = (passages(text, PASSAGE_CHARACTERS) for text in (scenario.context, scenario.after))
         parts = before + after
-        [logits] = self.scorer.scores([list(product(parts, [remark_of(scenario)]))])
+        [logits] = self.scorer.scores([[self._pair(STRATEGY, part, scenario) for part in parts]])
         weightiest = np.argsort(-self.rhetoric.relevance(logits), stable=True)[:PASSAGES_KEPT]
         return " ".join(parts[n] for n in sorted({*weightiest, max(len(before) - 1, 0)}))
 
-    def _priors(
-        self, situations: Sequence[Situation], candidates: Sequence[Sequence[str]]
-    ) -> list[np.ndarray]:
+    def _choose(self, situations: Sequence[Situation]) -> Iterator[Reading]:
+        """Readings over the user's candidates, which are evidence about the strategy too."""
+        candidates = [situation.scenario.meanings for situation in situations]
+        # A pragmatic speaker's alternatives are the meanings, said plainly.
+        sayable = [
+            list(dict.fromkeys([s.scenario.utterance, *(s.scenario.meanings if self.depth else ())]))
+            for s in situations
+        ]
+        priors, functions = self._priors(situations), self._functions(situations, sayable, candidates)
+        for situation, utterances, prior, tables in zip(situations, sayable, priors, functions, strict=True):
+            meanings = situation.scenario.meanings
+            model = Model(
+                meanings,
+                utterances,
+                strategies={name: np.exp(tables[..., n]) for n, name in enumerate(self.rhetoric.strategies)},
+                prior=prior,
+                strategy_prior=situation.weights,
+            )
+            yield self._reading(situation.scenario, model, self.depth, over_meanings(meanings, prior))
+
+    def _word(self, situations: Sequence[Situation]) -> Iterator[Reading]:
+        """Readings in which each strategy gives one meaning, so that the strategies' weights decide."""
+        strategies = self.rhetoric.strategies
+        for situation, paraphrase in zip(situations, self._paraphrases(situations), strict=True):
+            utterance = situation.scenario.utterance
+            meant = {name: abstract_meaning(name) for name in strategies}
+            if not self.settings.strategy_only:
+                meant["literal"] = utterance
+            if paraphrase:
+                meant[self._likeliest(situation)] = paraphrase
+            meanings = list(dict.fromkeys(meant.values()))
+            model = Model(
+                meanings,
+                [utterance],
+                strategies={name: np.array([[m == meant[name] for m in meanings]]) for name in strategies},
+                strategy_posterior=situation.weights,
+            )
+            yield self._reading(situation.scenario, model, 0, over_meanings(meanings, np.ones(len(meanings))))
+
+    def _paraphrases(self, situations: Sequence[Situation]) -> list[str]:
+        """For each figurative remark, the first proposal that agrees with its strategy, or else ""."""
+        found = [""] * len(situations)
+        wanted = self.settings.paraphrase and not self.settings.strategy_only
+        for attempt in range(ATTEMPTS * wanted):
+            waiting = {
+                n: s for n, s in enumerate(situations) if not found[n] and self._likeliest(s) != "literal"
+            }
+            if not waiting:
+                break
+            requests = [
+                Request(self._likeliest(s), s.story, s.scenario.speaker, s.scenario.utterance, attempt)
+                for s in waiting.values()
+            ]
+            proposals = self.paraphraser.propose(requests)
+            verdicts = self._agree(list(waiting.values()), proposals)
+            for n, proposal, agrees in zip(waiting, proposals, verdicts, strict=True):
+                found[n] = proposal if agrees else ""
+        return found
+
+    def _agree(self, situations: Sequence[Situation], proposals: Sequence[str]) -> list[bool]:
+        """Whether each proposal is what its remark means under the strategy that was heard."""
+        said = [[situation.scenario.utterance] for situation in situations]
+        candidates = [[*words, proposal] for words, proposal in zip(said, proposals, strict=True)]
+        verdicts = []
+        for situation, [[own, proposed]] in zip(
+            situations, self._functions(situations, said, candidates), strict=True
+        ):
+            heard = situation.weights.argmax()
+            verdicts.append(bool(proposed[heard] > own[heard] and proposed[heard] > proposed[0]))
+        return verdicts
+
+    def _priors(self, situations: Sequence[Situation]) -> list[np.ndarray]:
         """P(m|c), which is uniform where there is no story."""
         wanted = "prior" not in self.settings.without
         pairs = [
-            list(product([s.story], meanings)) if wanted and s.story else []
-            for s, meanings in zip(situations, candidates, strict=True)
+            [self._pair(PRIOR, s.story, s.scenario, m) for m in s.scenario.meanings if wanted and s.story]
+            for s in situations
         ]
         return [
-            np.exp(log_softmax(self.rhetoric.prior(logits))) if len(logits) else np.ones(len(meanings))
-            for meanings, logits in zip(candidates, self.scorer.scores(pairs), strict=True)
+            np.exp(log_softmax(self.rhetoric.prior(logits)))
+            if len(logits)
+            else np.ones(len(s.scenario.meanings))
+            for s, logits in zip(situations, self.scorer.scores(pairs, PRIOR), strict=True)
         ]
 
     def _functions(
-        self, scenarios: Sequence[Scenario], candidates: Sequence[Sequence[str]]
+        self,
+        situations: Sequence[Situation],
+        sayable: Sequence[Sequence[str]],
+        candidates: Sequence[Sequence[str]],
     ) -> list[np.ndarray]:
-        """f_r as utterances × meanings × strategies."""
+        """log f_r as utterances × meanings × strategies."""
+        form = self.rhetoric.forms[FUNCTION]
         pairs = [
-            [(remark_of(scenario, words), m) for words in self._sayable(scenario, meanings) for m in meanings]
-            for scenario, meanings in zip(scenarios, candidates, strict=True)
+            [
+                form.pair(story_beside(s.story, words), s.scenario.speaker, words, meaning)
+                for words in utterances
+                for meaning in meanings
+            ]
+            for s, utterances, meanings in zip(situations, sayable, candidates, strict=True)
         ]
         return [
-            np.exp(self.rhetoric.functions(logits.reshape(-1, len(meanings), logits.shape[-1])))
-            for meanings, logits in zip(candidates, self.scorer.scores(pairs), strict=True)
+            self.rhetoric.functions(logits.reshape(-1, len(meanings), logits.shape[-1]))
+            for meanings, logits in zip(candidates, self.scorer.scores(pairs, FUNCTION), strict=True)
         ]
 
-    def _sayable(self, scenario: Scenario, meanings: Sequence[str]) -> list[str]:
-        """The utterance and, for a pragmatic speaker, its alternatives: each meaning, said plainly."""
-        return list(dict.fromkeys([scenario.utterance, *(meanings if self.depth else ())]))
+    def _pair(self, question: str, story: str, scenario: Scenario, meaning: str = "") -> Pair:
+        return self.rhetoric.forms[question].pair(story, scenario.speaker, scenario.utterance, meaning)
 
-    def _read_strategy(self, situation: Situation) -> Reading:
-        """Each strategy gives one abstract meaning, so the strategies' weights decide."""
-        meanings = [ABSTRACT_MEANINGS[strategy] for strategy in self.rhetoric.strategies]
-        return self._read(situation, meanings, np.ones(len(meanings)), np.eye(len(meanings))[None])
+    def _likeliest(self, situation: Situation) -> str:
+        return self.rhetoric.strategies[situation.weights.argmax()]
 
-    def _read(
-        self, situation: Situation, meanings: Sequence[str], prior: np.ndarray, functions: np.ndarray
-    ) -> Reading:
-        scenario, strategies = situation.scenario, self.rhetoric.strategies
-        # The user's candidates are evidence about the strategy. Our own are not: there is one for each.
-        infer = scenario.meanings and not self.settings.strategy_only
-        model = Model(
-            meanings,
-            self._sayable(scenario, meanings),
-            strategies={name: functions[..., n] for n, name in enumerate(strategies)},
-            prior=prior,
-            strategy_prior=situation.weights if infer else None,
-            strategy_posterior=None if infer else situation.weights,
-        )
-        heard = model.listener(scenario.utterance, depth=self.depth)
-        by_strategy = {name: heard.given(strategy=name) for name in strategies}
-        return Reading(
-            scenario, heard, heard.marginal("strategy"), over_meanings(meanings, prior), by_strategy
-        )
+    def _reading(self, scenario: Scenario, model: Model, depth: int, prior: Distribution) -> Reading:
+        heard = model.listener(scenario.utterance, depth=depth)
+        by_strategy = {name: heard.given(strategy=name) for name in self.rhetoric.strategies}
+        return Reading(scenario, heard, heard.marginal("strategy"), prior, by_strategy)
 
 
 def over_meanings(meanings: Sequence[str], weights: np.ndarray) -> Distribution:

@@ -1,12 +1,14 @@
-"""Candidate meanings for a remark that comes without any: a small language model proposes one a strategy."""
+"""What a remark without candidates means: in a small language model's words, or abstractly."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
 
 from gricean.text.backends.causal import LocalModel
+from gricean.text.backends.weights import masked
 from gricean.text.listeners.prompted import DEFAULT_MODEL, REVISIONS
 from gricean.text.resources import Resources
-from gricean.text.scenario import Scenario
 from gricean.text.settings import Settings
 
 ABSTRACT_MEANINGS = {
@@ -18,42 +20,82 @@ ABSTRACT_MEANINGS = {
     "indirect": "something hinted at by what was said",
 }
 
-REQUESTS = {
-    "literal": "This is sincere. Say the same thing plainly.",
-    "irony": "This is sarcastic. Say the opposite, which is what is meant.",
-    "hyperbole": "This is exaggerated. Say it without the exaggeration.",
-    "understatement": "This is understated. Say how extreme it really is.",
-    "metaphor": "This is a metaphor. Say the point without the image.",
-    "indirect": "This is a hint. Say what the speaker really wants or thinks.",
+MAX_TOKENS = 40
+ATTEMPTS = 2
+
+
+class Prompt(NamedTuple):
+    """How to ask for one strategy's paraphrase. Each example is a story, speaker, utterance and meaning.
+
+    A second attempt begins the reply with the speaker's name and `opening`.
+    """
+
+    instruction: str
+    examples: tuple[tuple[str, str, str, str], ...]
+    opening: str = "means that"
+
+
+PROMPTS = {
+    "irony": Prompt(
+        "This is sarcastic. Say what is really meant.",
+        (
+            ("Ravi drops the tray.", "Ann", "Very graceful.", "Ann thinks Ravi is clumsy."),
+            ("", "Someone", "Love how the zip broke on day one.", "The speaker hates that the zip broke."),
+            ("", "Someone", "the council is doing a cracking job", "The council is doing a bad job."),
+            ("Kim wins the final.", "Eve", "You're useless at this.", "Kim is very good at this."),
+            ("", "Someone", "Can't wait for my root canal!", "The speaker is dreading the root canal."),
+            ("", "Someone", "Because shouting always helps", "Shouting does not help."),
+            ("", "Someone", "Late again? I'm shocked.", "The speaker is not surprised that they are late."),
+        ),
+        "does not really",
+    ),
+    "hyperbole": Prompt(
+        "This is exaggerated. Say it without the exaggeration.",
+        (
+            ("", "Someone", "My inbox has a billion emails.", "The speaker has a lot of emails."),
+            ("Tom lifts the case.", "Tom", "This weighs a ton.", "The case is very heavy."),
+            ("", "Someone", "I died when she read it out", "The speaker was very embarrassed."),
+        ),
+    ),
+    "understatement": Prompt(
+        "This is understated. Say how extreme it really is.",
+        (
+            ("The cellar is flooded.", "Tom", "It's a bit damp.", "The cellar is extremely wet."),
+            ("Ida wins by a mile.", "Max", "Not bad.", "Max thinks Ida did brilliantly."),
+            ("", "Someone", "Losing my passport wasn't ideal.", "Losing the passport was a disaster."),
+        ),
+    ),
+    "metaphor": Prompt(
+        "This is a metaphor. Say the point without the image.",
+        (
+            ("Ola is asked about her aunt.", "Ola", "She's a rock.", "Ola's aunt is very dependable."),
+            ("", "Someone", "This office is a fridge.", "The office is very cold."),
+            ("Lee reads the contract.", "Lee", "It's a maze.", "The contract is hard to follow."),
+        ),
+    ),
+    "indirect": Prompt(
+        "This is a hint. Say what the speaker really wants or thinks.",
+        (
+            ("Lee's radio is on.", "Mia", "I have an exam tomorrow.", "Mia wants Lee to turn the radio off."),
+            ("Jo asks Sam to the pub.", "Sam", "I'm up at five.", "Sam will not come to the pub."),
+            ("", "Someone", "A reply would be nice.", "The speaker wants a reply."),
+            ("Al asks Bo if she is hungry.", "Bo", "I missed lunch.", "Bo is hungry."),
+        ),
+    ),
 }
 
-# Story, speaker, utterance, strategy, meaning.
-EXAMPLES = (
-    ("Ravi drops the tray.", "Ann", "Very graceful.", "irony", "Ravi is very clumsy."),
-    ("", "Someone", "My inbox has a billion emails.", "hyperbole", "The speaker has a lot of emails."),
-    (
-        "Lee's radio is on.",
-        "Mia",
-        "I have an exam tomorrow.",
-        "indirect",
-        "Mia wants Lee to turn the radio off.",
-    ),
-    ("Ola is asked about her aunt.", "Ola", "She's a rock.", "metaphor", "Ola's aunt is very dependable."),
-    (
-        "",
-        "Someone",
-        "Love how the zip broke on day one.",
-        "irony",
-        "The speaker is annoyed that the zip broke.",
-    ),
-    ("The cellar is flooded.", "Tom", "It's a bit damp.", "understatement", "The cellar is extremely wet."),
-    ("Jo serves a stew.", "Sam", "I love this!", "literal", "Sam likes the stew very much."),
-    ("Kim wins the final.", "Eve", "You're useless at this.", "irony", "Kim is very good at this."),
-)
 
-MOST_TOKENS = 32
+class Request(NamedTuple):
+    strategy: str
+    story: str
+    speaker: str
+    utterance: str
+    attempt: int = 0
 
-Request = tuple[str, str, str, str]
+
+def abstract_meaning(strategy: str) -> str:
+    """What any remark means under this strategy, which may be a user's own."""
+    return ABSTRACT_MEANINGS.get(strategy, f"what was meant by this {strategy}")
 
 
 class Paraphraser:
@@ -62,21 +104,29 @@ class Paraphraser:
     def __init__(self, settings: Settings, resources: Resources) -> None:
         self._settings, self._resources = settings, resources
 
-    def propose(self, scenario: Scenario, story: str, strategies: Sequence[str]) -> list[str]:
-        """What the remark would mean under each strategy, without repeats."""
-        requests = [(story, scenario.speaker, scenario.utterance, strategy) for strategy in strategies]
-        scope = f"paraphrase {self._model.identity} {REQUESTS} {EXAMPLES} {MOST_TOKENS}"
-        proposed = self._resources.cache.fetch(scope, requests, self._write)
-        return list(dict.fromkeys(text.strip(' "“”') or scenario.utterance for text in proposed))
+    def propose(self, requests: Sequence[Request]) -> list[str]:
+        """A meaning for each request, or "" where the generator gave no whole sentence."""
+        scope = f"paraphrase {self._model.identity} {PROMPTS} {MAX_TOKENS}"
+        texts = (text.strip(' "“”') for text in self._resources.cache.fetch(scope, requests, self._write))
+        return [text if text.endswith((".", "!", "?")) else "" for text in texts]
 
     def _write(self, requests: list[Request]) -> Iterator[tuple[Request, str]]:
-        examples = [
-            {"role": role, "content": content}
-            for *request, meaning in EXAMPLES
-            for role, content in (("user", _prompt(*request)), ("assistant", meaning))
-        ]
-        conversations = [[*examples, {"role": "user", "content": _prompt(*request)}] for request in requests]
-        return zip(requests, self._model.reply(conversations, MOST_TOKENS), strict=True)
+        for strategy, group in groupby(sorted(requests), lambda request: request.strategy):
+            prompt, alike = _prompt_for(strategy), list(group)
+            examples = [
+                {"role": role, "content": content}
+                for story, speaker, utterance, meaning in prompt.examples
+                for role, content in (
+                    ("user", _turn(story, speaker, utterance, prompt)),
+                    ("assistant", meaning),
+                )
+            ]
+            turns = (_turn(each.story, each.speaker, each.utterance, prompt) for each in alike)
+            conversations = [[*examples, {"role": "user", "content": turn}] for turn in turns]
+            openings = [
+                f"{_subject(each.speaker)} {prompt.opening}" if each.attempt else "" for each in alike
+            ]
+            yield from zip(alike, self._model.reply(conversations, MAX_TOKENS, openings), strict=True)
 
     @cached_property
     def _model(self) -> LocalModel:
@@ -87,5 +137,15 @@ class Paraphraser:
         )
 
 
-def _prompt(story: str, speaker: str, utterance: str, strategy: str) -> str:
-    return f'{story}\n{speaker} says: "{utterance}"\n{REQUESTS[strategy]}'.lstrip()
+def _prompt_for(strategy: str) -> Prompt:
+    """A user's own strategy is shown one example of each built-in one."""
+    examples = tuple(prompt.examples[0] for prompt in PROMPTS.values())
+    return PROMPTS.get(strategy) or Prompt("This is not meant literally. Say what is meant.", examples)
+
+
+def _turn(story: str, speaker: str, utterance: str, prompt: Prompt) -> str:
+    return f'{story}\n{speaker} says: "{masked(utterance)}"\n{prompt.instruction}'.lstrip()
+
+
+def _subject(speaker: str) -> str:
+    return "The speaker" if speaker == "Someone" else speaker

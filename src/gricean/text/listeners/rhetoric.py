@@ -1,35 +1,43 @@
 """The default listener's three questions, and how a model's answers become (RSA)² tables.
 
-    story  → meaning    P(m|c), what the story leads one to expect
-    remark → meaning    f_r(m,u), what the words would mean under each strategy
-    story  → remark     w_r(c,u), how well each strategy suits these words in this story
+    story            → meaning    P(m|c), what the story leads one to expect
+    story and remark → meaning    f_r(c,m,u), what the words would mean under each strategy
+    story            → remark     w_r(c,u), how well each strategy suits these words in this story
 
-    P(m, r | c, u)  ∝  w_r(c,u) · f_r(m,u) · P(m|c)
+    P(m, r | c, u)  ∝  w_r(c,u) · f_r(c,m,u) · P(m|c)
 
-Each function here takes a model's logits, with the pairs along the leading axes, and gives log weights.
+Each method here takes a model's logits, as pairs × outputs, and gives log weights.
 """
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
 
 from gricean.text.backends.entailment import CONTRADICTION, ENTAILMENT, NEUTRAL
-from gricean.text.scenario import STRATEGIES, Scenario
+from gricean.text.backends.weights import FORMAT_1_FORMS, QuestionForm, Weights
+from gricean.text.scenario import Scenario
 
 LONG_STORY = 2000
 """Characters: about as many as fit in an entailment model's window."""
+
+STORY_AND_REMARK = 1600
+"""Characters: as many as leave room in that window for a meaning."""
 
 
 def story_of(scenario: Scenario) -> str:
     return f"{scenario.context} {scenario.after}".strip()
 
 
-def remark_of(scenario: Scenario, words: str | None = None) -> str:
-    return f'{scenario.speaker} says: "{words or scenario.utterance}"'
+def story_beside(story: str, utterance: str) -> str:
+    """As much of the story's end as f_r can read together with the utterance, in whole words."""
+    excess = len(story) + len(utterance) - STORY_AND_REMARK
+    return story if excess <= 0 else story[excess:].partition(" ")[2]
 
 
 class Rhetoric(Protocol):
     strategies: tuple[str, ...]
+    forms: Mapping[str, QuestionForm]
 
     def prior(self, story_meaning: Any) -> Any: ...
 
@@ -45,25 +53,27 @@ class Rhetoric(Protocol):
 class Learned:
     """With learned weights, the model has an output for each quantity."""
 
-    strategies: tuple[str, ...] = STRATEGIES
+    def __init__(self, weights: Weights) -> None:
+        self.strategies, self.forms = weights.strategies, weights.forms
 
     def prior(self, story_meaning: Any) -> Any:
         return story_meaning[..., 0]
 
     def functions(self, remark_meaning: Any) -> Any:
-        return remark_meaning[..., 1:7]
+        return remark_meaning
 
-    def weights(self, story_remark: Any, has_story: bool) -> Any:
-        return story_remark[..., 7:13]
+    def weights(self, story_remark: Any, has_story: bool = True) -> Any:
+        return story_remark[..., 1:]
 
     def relevance(self, story_remark: Any) -> Any:
-        return story_remark[..., 13]
+        return story_remark[..., 0]
 
 
 class Untrained:
     """Any entailment model as it comes: words entail the literal meaning and contradict the ironic one."""
 
     strategies: tuple[str, ...] = ("literal", "irony")
+    forms: Mapping[str, QuestionForm] = FORMAT_1_FORMS
 
     def prior(self, story_meaning: Any) -> Any:
         """entailment / (entailment + contradiction)."""

@@ -2,14 +2,15 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from gricean.text.backends.adapter import Adapter, fingerprint
-from gricean.text.backends.entailment import DEFAULT_MODEL, EntailmentModel, Pair
+from gricean.text.backends.adapter import fingerprint
+from gricean.text.backends.entailment import DEFAULT_MODEL, EntailmentModel
+from gricean.text.backends.weights import STRATEGY, Pair, Weights
 from gricean.text.cache import Cache
 from gricean.text.resources import Resources
 from gricean.text.settings import Settings
@@ -34,8 +35,8 @@ class Scorer:
         model = resources.shared(EntailmentModel, *where)
         if not self._learned:
             return model
-        if adapter := resources.shared(adapter_for, model, settings.weights, resources.cache):
-            return resources.shared(EntailmentModel, *where, adapter)
+        if weights := resources.shared(weights_for, model, settings.weights, resources.cache):
+            return resources.shared(EntailmentModel, *where, weights)
         warnings.warn(UNTRAINED, stacklevel=1)
         return model
 
@@ -44,19 +45,20 @@ class Scorer:
         """Enough scenarios to fill batches of one length, and few enough to show progress."""
         return 16 if self.model.device.type == "cpu" else 256
 
-    def scores(self, groups: Sequence[Sequence[Pair]]) -> list[np.ndarray]:
+    def scores(self, groups: Sequence[Sequence[Pair]], question: str = STRATEGY) -> list[np.ndarray]:
         """A row of logits for each pair of each group. All the groups are batched together."""
         pairs = [pair for group in groups for pair in group]
-        rows = np.array(self._resources.cache.fetch(f"pairs {self.model.identity}", pairs, self.model.score))
+        score = partial(self.model.score, question=question)
+        rows = np.array(self._resources.cache.fetch(self.model.scope(question), pairs, score))
         return [rows[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0))]
 
 
-def adapter_for(model: EntailmentModel, weights: Path | None, cache: Cache) -> Adapter | None:
+def weights_for(model: EntailmentModel, path: Path | None, cache: Cache) -> Weights | None:
     """The user's weights, or else the package's if this is the model that they were learned for."""
-    adapter = Adapter.read(weights or SHIPPED)
-    if weights or model.name == DEFAULT_MODEL:
-        return adapter  # checked against the model when that loads
+    weights = Weights.read(path or SHIPPED)
+    if path or model.name == DEFAULT_MODEL:
+        return weights  # checked against the model when that loads
     [found] = cache.fetch(
         "fingerprint", [model.checkpoint.identity], lambda missing: [(missing[0], fingerprint(model.load()))]
     )
-    return adapter if found == adapter.fingerprint else None
+    return weights if found == weights.fingerprint else None

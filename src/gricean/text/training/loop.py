@@ -1,35 +1,58 @@
-"""Train on some scenarios, calibrate on others, and write the weights."""
+"""`gricean train`: learn from a user's scenarios, calibrate on others, and score before and after."""
 
+import json
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
 
-import numpy as np
-import torch
-
-from gricean.core.errors import InputError
-from gricean.text.backends.adapter import Adapter
+from gricean.core.errors import InputError, unknown
+from gricean.files.headers import plain
 from gricean.text.backends.entailment import EntailmentModel
-from gricean.text.listeners.rhetoric import remark_of, story_of
-from gricean.text.scenario import Scenario
-from gricean.text.training.lessons import Lesson, epoch, grouped
-from gricean.text.training.student import Student
+from gricean.text.backends.weights import QUESTIONS, STRATEGY, Weights
+from gricean.text.cache import Cache
+from gricean.text.labels import possible_strategies, verdicts
+from gricean.text.listeners.scorer import SHIPPED
+from gricean.text.scenario import STRATEGIES, Scenario
+from gricean.text.training.calibration import HeldOut, Scores, scaled
+from gricean.text.training.descent import Track, descend
+from gricean.text.training.examples import TrainingExample, grouped, varied
+from gricean.text.training.losses import pairs_of
+from gricean.text.training.trainable import first_weights, with_strategies
 
-BATCH = 32
 FRESH_RATE, CONTINUED_RATE = 8e-4, 2e-4
-WARM_UP = 0.06
-HELD_OUT = 0.1
-FEWEST_TO_CALIBRATE = 50
+HELD_OUT, FEWEST_HELD_OUT = 0.1, 10
+FEWEST_OF_A_STRATEGY = 5
+FEWEST_SEEN, MAX_EPOCHS = 160, 6
+REHEARSAL = Path(__file__).with_name("rehearsal.jsonl")
+"""A sample of the package's model-written training scenarios, most of them sincere."""
 
 
 @dataclass(frozen=True)
 class Trained:
-    """New weights, and their score on the `held_out` scenarios: the share with every label right."""
+    """New weights, and the scores on the `held_out` scenarios `before` and `after` training.
 
-    adapter: Adapter
+    `scales` has the inverse temperature of each question that was calibrated.
+    """
+
+    weights: Weights
+    new_strategies: tuple[str, ...]
     held_out: int
-    accuracy: float
-    sharpness: float
+    before: Scores
+    after: Scores
+    scales: dict[str, float]
+
+
+def require_label(scenario: Scenario, strategies: Sequence[str] = STRATEGIES) -> None:
+    """Refuse a scenario that has nothing to teach."""
+    if scenario.strategy is not None:
+        return
+    if not verdicts(scenario, strategies) and not (scenario.meanings and scenario.intended):
+        raise InputError("To train on a scenario, give its strategy, or its meanings and the intended one.")
+    if not possible_strategies(scenario, strategies):
+        raise InputError("Every strategy has a no. A plain remark is literal.")
 
 
 def train(
@@ -37,71 +60,90 @@ def train(
     scenarios: Sequence[Scenario],
     development: Sequence[Scenario] = (),
     *,
-    start: Adapter | None = None,
-    epochs: int = 2,
+    start: Weights | None = None,
+    epochs: int | None = None,
     seed: int = 0,
-    track: Callable[[Iterable[Lesson], int], Iterable[Lesson]] = lambda lessons, _: lessons,
+    track: Track = lambda examples, _: examples,
 ) -> Trained:
-    """Maximise the (RSA)² likelihood of the labels. Without `development`, a tenth of the pairs stand in."""
+    """Maximise the likelihood of the labels, for each question that they bear on.
+
+    Without `development`, some of the pairs are held out. Without `start`, training begins at the bare model.
+    `epochs` is 2 by default, and more for few scenarios.
+    """
     chance = random.Random(seed)
-    _check_lengths(model, [*scenarios, *development])
+    new = _new_strategies(scenarios, development, start.strategies if start else STRATEGIES)
     if not development:
         scenarios, development = _split(scenarios, chance)
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-        torch.manual_seed(seed)
-        student = Student(model, start)
-        lessons = [lesson for _ in range(epochs) for lesson in epoch(scenarios, chance)]
-        _descend(student, track(lessons, len(lessons)), len(lessons), CONTINUED_RATE if start else FRESH_RATE)
-    return _calibrated(student, development)
+    first = weights = with_strategies(start or first_weights(model), new)
+    _check_lengths(model, weights, [*scenarios, *development])
+    epochs = epochs or min(max(2, FEWEST_SEEN // len(scenarios)), MAX_EPOCHS)
+    examples = [example for _ in range(epochs) for example in varied(scenarios, weights.strategies, chance)]
+    rehearsal = _rehearsal() if start and start.fingerprint == Weights.read(SHIPPED).fingerprint else []
+    for question in QUESTIONS:
+        if taught := [example for example in examples if example.teaches(question, weights.strategies)]:
+            old = [
+                e
+                for e in varied(rehearsal, weights.strategies, chance)
+                if e.teaches(question, weights.strategies)
+            ]
+            taught += chance.sample(old, min(len(old), len(taught) * (3 if question == STRATEGY else 1)))
+            rate = CONTINUED_RATE if start else FRESH_RATE
+            weights = descend(model, weights, question, taught, rate=rate, seed=seed, track=track)
 
-
-def _descend(student: Student, lessons: Iterable[Lesson], count: int, rate: float) -> None:
-    parameters = list(student.parameters.values())
-    optimiser = torch.optim.AdamW(parameters, fused=student.model.device.type == "cuda")
-    at_once = BATCH if student.model.device.type == "cuda" else 4  # gradients add up; memory does not
-    student.network.train()
-    waiting: list[Lesson] = []
-    for seen, lesson in enumerate(lessons, start=1):
-        waiting.append(lesson)
-        if len(waiting) == at_once or seen == count:
-            (student.answer(waiting).loss() / BATCH).backward()  # type: ignore[no-untyped-call]
-            waiting = []
-        if seen % BATCH == 0 or seen == count:
-            rising, falling = seen / (WARM_UP * count), (count - seen + BATCH) / ((1 - WARM_UP) * count)
-            optimiser.param_groups[0]["lr"] = rate * min(rising, falling, 1)
-            torch.nn.utils.clip_grad_norm_(parameters, 1.0)
-            optimiser.step()
-            optimiser.zero_grad()
-
-
-@torch.no_grad()
-def _calibrated(student: Student, scenarios: Sequence[Scenario]) -> Trained:
-    """Scale all outputs by the one number that makes the held-out labels likeliest."""
-    student.network.eval()
-    lessons = [Lesson(s.model_copy(update={"context": story_of(s)})) for s in scenarios]
-    answers = [student.answer(lessons[start : start + BATCH]) for start in range(0, len(lessons), BATCH)]
-    candidates = np.geomspace(1 / 3, 3, 45).tolist() if len(lessons) >= FEWEST_TO_CALIBRATE else [1.0]
-    sharpness = min(candidates, key=lambda scale: sum(float(batch.surprise(scale)) for batch in answers))
-    right = sum(
-        int(batch.right.flatten(1).gather(1, batch.joint().flatten(1).argmax(1, keepdim=True)).sum())
-        for batch in answers
+    held_out = [TrainingExample.of(scenario, weights.strategies) for scenario in development]
+    before, after = (
+        HeldOut(model.with_weights(w), held_out, Cache(persistent=False)) for w in (first, weights)
     )
-    return Trained(student.adapter(sharpness), len(lessons), right / len(lessons), sharpness)
+    scales = after.inverse_temperatures()
+    return Trained(
+        scaled(weights, scales), new, len(held_out), before.scores({}), after.scores(scales), scales
+    )
+
+
+def _new_strategies(
+    scenarios: Sequence[Scenario], development: Sequence[Scenario], known: Sequence[str]
+) -> tuple[str, ...]:
+    """The user's own strategies, as first spelled. A rare name, or one very like a known one, is a slip."""
+    counts, spelled = (
+        Counter(plain(s.strategy) for s in scenarios if s.strategy),
+        {plain(n): n for n in known},
+    )
+    for name in filter(None, (scenario.strategy for scenario in (*scenarios, *development))):
+        if plain(name) in spelled:
+            continue
+        rare = counts[plain(name)] < FEWEST_OF_A_STRATEGY
+        if rare or get_close_matches(plain(name), map(plain, STRATEGIES), cutoff=0.72):
+            raise InputError(
+                f"strategy: {unknown('strategy', name[:60], spelled.values())} A strategy of your own needs "
+                f"{FEWEST_OF_A_STRATEGY} training scenarios or more, and a name unlike the others."
+            )
+        spelled[plain(name)] = name
+    return tuple(spelled.values())[len(known) :]
 
 
 def _split(scenarios: Sequence[Scenario], chance: random.Random) -> tuple[list[Scenario], list[Scenario]]:
+    """A tenth of the pairs are held out, or up to a quarter of a few. Each strategy gives its share."""
     groups = grouped(scenarios)
     if len(groups) < 2:
         raise InputError("Training needs at least two scenarios that are not of one pair.")
-    chance.shuffle(groups)
-    count = max(1, round(HELD_OUT * len(groups)))
-    return [s for group in groups[count:] for s in group], [s for group in groups[:count] for s in group]
+    groups = sorted(chance.sample(groups, len(groups)), key=lambda group: plain(group[0].strategy or ""))
+    count = max(1, round(HELD_OUT * len(groups)), min(FEWEST_HELD_OUT, len(groups) // 4))
+    held = {(2 * n + 1) * len(groups) // (2 * count) for n in range(count)}
+    kept, held_out = (
+        [s for n, group in enumerate(groups) if (n in held) == side for s in group] for side in (0, 1)
+    )
+    return kept, held_out
 
 
-def _check_lengths(model: EntailmentModel, scenarios: Sequence[Scenario]) -> None:
+def _rehearsal() -> list[Scenario]:
+    with REHEARSAL.open(encoding="utf-8") as lines:
+        return [Scenario.of(json.loads(line)) for line in lines]
+
+
+def _check_lengths(model: EntailmentModel, weights: Weights, scenarios: Sequence[Scenario]) -> None:
     for scenario in scenarios:
-        story, remark = story_of(scenario), remark_of(scenario)
-        pairs = [(story, remark), *((text, m) for text in (story, remark) for m in scenario.meanings)]
+        example = TrainingExample.of(scenario, weights.strategies)
+        pairs = [pair for question in QUESTIONS for pair in pairs_of(example, question, weights)]
         if (length := max(len(inputs["input_ids"]) for inputs in model.encode(pairs))) > model.window:
             raise InputError(
                 f"The scenario {scenario.id or scenario.utterance[:60]!r} needs {length:,} tokens, and "

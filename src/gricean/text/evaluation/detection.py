@@ -1,0 +1,50 @@
+"""How well one strategy is detected: the measures of a yes-or-no classifier, with bootstrap intervals."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gricean.text.evaluation.estimates import RESAMPLES, Estimate, Values
+
+DETECTION_MEASURES = ("auc", "f1", "precision", "recall", "false_alarms")
+
+
+def detection(
+    labels: Values, flags: Values, probabilities: Values, family: NDArray[np.intp], seed: int
+) -> dict[str, Estimate]:
+    """The measures that can be computed, over the scenarios whose label is 1 or 0, and not NaN.
+
+    `flags` is 1 where the strategy is the likeliest. The area under the ROC curve is the chance that a yes
+    has a higher probability than a no, with a tie as a half. `false_alarms` is the share of noes flagged.
+    """
+    known = ~np.isnan(labels)
+    if not known.any():
+        return {}
+    yes, flagged = labels[known], flags[known]
+    _, rank = np.unique(probabilities[known], return_inverse=True)
+    _, member = np.unique(family[known], return_inverse=True)
+
+    def figures(counts: NDArray[np.intp]) -> Values:
+        yeses, noes = counts * yes, counts * (1 - yes)
+        hits, alarms, positives, negatives = yeses @ flagged, noes @ flagged, yeses.sum(), noes.sum()
+        tied = np.bincount(rank, noes)
+        ordered = yeses @ (tied.cumsum() - tied / 2)[rank]
+        wholes = np.array(
+            [
+                positives * negatives,
+                positives and positives + hits + alarms,
+                positives and hits + alarms,
+                positives,
+                negatives,
+            ]
+        )
+        return np.array([ordered, 2 * hits, hits, hits, alarms]) / np.where(wholes, wholes, np.nan)
+
+    size, random = int(member.max()) + 1, np.random.default_rng(seed)
+    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    values, resampled = figures(np.ones_like(member)), np.array([figures(draw[member]) for draw in draws])
+    sizes = (len(yes), len(yes), flagged.sum(), yes.sum(), len(yes) - yes.sum())
+    return {
+        name: Estimate(float(value), *np.nanquantile(column, [0.025, 0.975]).tolist(), int(n))  # type: ignore[call-arg]
+        for name, value, column, n in zip(DETECTION_MEASURES, values, resampled.T, sizes, strict=True)
+        if not np.isnan(value)
+    }

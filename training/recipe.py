@@ -1,0 +1,161 @@
+"""Learn the package's weights: `make weights`.
+
+    python training/recipe.py OUTPUT
+
+It goes on from the first release's weights, trains the function question and the strategy question, and
+calibrates them. Finished stages and the state of an unfinished one are kept in gricean's cache folder, so the
+same command resumes. docs/model-card.md gives the reasons for the mixture.
+"""
+
+import hashlib
+import random
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import sources
+
+from gricean.files import replacing
+from gricean.files.cache import cache_folder
+from gricean.show.progress import tracked
+from gricean.text.backends.entailment import EntailmentModel
+from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights, owned_by
+from gricean.text.cache import Cache
+from gricean.text.scenario import STRATEGIES
+from gricean.text.training.calibration import HeldOut, scaled
+from gricean.text.training.descent import descend
+from gricean.text.training.examples import TrainingExample, grouped, varied
+
+START = sources.FOLDER / "start.safetensors"
+START_SHA256 = "3aef1aa37179ce039a875867a1f72a6396b9d58904f74f48d785d8fbbd810876"
+RATES = {FUNCTION: 5e-4, STRATEGY: 6e-4}
+IRONY = STRATEGIES.index("irony")
+FALSE_ALARMS = 0.08
+"""The share of people's sincere tweets, in the development split, in which irony is heard."""
+
+
+def some(scenarios, count):
+    """About `count` of the scenarios, in whole pairs."""
+    groups, chosen = grouped(scenarios), []
+    for group in random.Random(0).sample(groups, len(groups)):
+        if len(chosen) < count:
+            chosen += group
+    return chosen
+
+
+def with_three_meanings(scenarios):
+    """Each meaning costs a pass. The rivals within a pair are kept first."""
+    chance = random.Random(0)
+    for group in grouped(scenarios):
+        for scenario in group:
+            rivals = [twin.intended for twin in group if twin.utterance == scenario.utterance]
+            order = [scenario.intended, *rivals, *chance.sample(scenario.meanings, len(scenario.meanings))]
+            kept = [meaning for meaning in dict.fromkeys(order) if meaning in scenario.meanings][:3]
+            yield scenario.model_copy(update={"meanings": tuple(kept)})
+
+
+def examples(scenarios, label_noise=0.0):
+    made = varied(list(scenarios), STRATEGIES, random.Random(0))
+    return [replace(example, label_noise=label_noise) for example in made]
+
+
+def function_examples():
+    stories = some(sources.model_written("train/run[124578]"), 620)
+    return [
+        *examples(with_three_meanings(stories + sources.model_written("train/hints*"))),
+        *examples(some(sources.model_written("train/answers*"), 1150)),
+        *examples(random.Random(0).sample(sources.circa("train"), 600)),
+        *examples(some(sources.figqa(), 200)),
+        *examples(sources.model_written("train/meanings*")),
+    ]
+
+
+def strategy_examples():
+    tweets = sources.isarcasm("train")
+    sarcastic, sincere = ([tweet for tweet in tweets if tweet.irony is side] for side in (True, False))
+    turns = [turn for turn in sources.mustard("train") if len(turn.context + turn.utterance) < 150]
+    posts = sources.model_written("train/tweets[12]", "train/comments1", "train/figures*", "train/posts")
+    return [
+        *examples(
+            2 * sarcastic + turns, label_noise=0.1
+        ),  # many need what only their author or audience knew
+        *examples(sincere + some(sources.rephrases("train"), 350)),
+        *examples(2 * sources.hypo("train")),
+        *examples(some(sources.banking77("train"), 400)),
+        *examples(random.Random(1).sample(sources.circa("train"), 60)),
+        *examples(some(sources.figqa(), 100)),
+        *examples(some(posts, 6000)),
+        *examples(some(sources.model_written("train/tweets3", "train/comments2", "train/forums*"), 2500)),
+        *examples(sources.model_written("train/support*")),
+        *examples(some(sources.model_written("train/run*"), 850)),
+        *examples(some(sources.model_written("train/texts*"), 250)),
+        *examples(some(sources.model_written("train/hints*"), 200)),
+        *examples(some(sources.model_written("train/answers*"), 100)),
+    ]
+
+
+def stage(model, start, question, taught):
+    """The weights after training one question, from the cache if this very stage has run before."""
+    key = hashlib.sha256(repr((start.checksum, taught, RATES[question])).encode()).hexdigest()[:32]
+    path = cache_folder() / "training" / f"{question}-{key}.safetensors"
+    if not path.exists():
+        print(f"Training the {question} question on {len(taught):,} examples.", file=sys.stderr)
+        began = time.monotonic()
+        save(descend(model, start, question, taught, rate=RATES[question], track=tracked), path)
+        print(f"That took {(time.monotonic() - began) / 60:.0f} minutes.", file=sys.stderr)
+    return Weights.read(path)
+
+
+def calibrated(model, weights):
+    """The weights with each question scaled to fit the development splits, and irony's threshold set."""
+    tweets = sources.isarcasm("dev")
+    scenarios = [
+        *tweets,
+        *sources.hypo("dev"),
+        *some(sources.banking77("dev"), 100),
+        *some(sources.model_written("dev/dev3"), 60),
+        *some(sources.model_written("dev/dev[12]"), 110),
+        *random.Random(0).sample(sources.circa("dev"), 40),
+    ]
+    development = [TrainingExample.of(scenario, STRATEGIES) for scenario in scenarios]
+    held_out = HeldOut(model.with_weights(weights), development, Cache(persistent=True))
+    scales = held_out.inverse_temperatures()
+    sincere = [n for n, tweet in enumerate(tweets) if not tweet.irony]
+    shift = irony_shift(scales[STRATEGY] * held_out.tables[STRATEGY].numpy()[sincere])
+    print(f"Scales: {scales}. Irony's bias moves by {shift:.2f}.", held_out.scores(scales), file=sys.stderr)
+    weights = scaled(weights, scales)
+    bias = weights.tensors[f"{STRATEGY}.head.bias"].copy()
+    bias[1 + IRONY] += shift  # the first output is relevance
+    return replace(weights, tensors={**weights.tensors, f"{STRATEGY}.head.bias": bias})
+
+
+def irony_shift(logits):
+    """What to add to irony's logit, so that it is the highest in `FALSE_ALARMS` of these sincere rows."""
+    return np.quantile(np.delete(logits, IRONY, axis=1).max(axis=1) - logits[:, IRONY], FALSE_ALARMS)
+
+
+def save(weights, path):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as file:
+        file.buffer.write(weights.to_bytes())
+
+
+def main(output):
+    if hashlib.sha256(START.read_bytes()).hexdigest() != START_SHA256:
+        sys.exit(f"{START} is not the file that this recipe starts from.")
+    model = EntailmentModel(None, None, None)
+    weights = start = Weights.read(START)
+    for question, taught in {FUNCTION: function_examples(), STRATEGY: strategy_examples()}.items():
+        learned = stage(model, start, question, taught)
+        weights = replace(
+            weights,
+            forms={**weights.forms, question: learned.forms[question]},
+            tensors={**weights.tensors, **owned_by(question, learned.of(question))},
+        )
+    save(calibrated(model, weights), Path(output))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
