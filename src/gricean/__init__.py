@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gricean.core.parts import Latent as Latent
     from gricean.core.parts import Speaker as Speaker
     from gricean.core.randomness import seed as seed
+    from gricean.files.source import InputFile as InputFile
     from gricean.fitting.api import compare as compare
     from gricean.fitting.api import fit as fit
     from gricean.fitting.expressions import Free as Free
@@ -43,6 +44,7 @@ _HOMES = {
     "core.model": ["Model"],
     "core.parts": ["Display", "Expected", "Informative", "Latent", "Speaker"],
     "core.randomness": ["seed"],
+    "files.source": ["InputFile"],
     "programs": ["condition", "factor", "marginal", "observe", "sample"],
     "fitting.api": ["compare", "fit"],
     "fitting.expressions": ["Free"],

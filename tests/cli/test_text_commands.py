@@ -18,6 +18,7 @@ from gricean.text.listeners.grounded import GroundedListener
 pytestmark = pytest.mark.usefixtures("cache_folder")
 
 MEANINGS = ["It went well.", "It went badly."]
+OLD_RESULTS = "id,meaning,p_meaning,strategy"
 ROWS = [
     {
         "id": "a",
@@ -128,9 +129,9 @@ def test_bad_input_exits_with_2_before_any_model_loads(gricean, monkeypatch, lin
 
 def test_a_model_that_will_not_load_exits_with_1_and_spares_the_old_output(gricean):
     Path("empty").mkdir()
-    Path("out.csv").write_text("good")
+    Path("out.csv").write_text(OLD_RESULTS)
     code, _, errors = gricean("interpret in.jsonl -o out.csv --skip-bad-rows", model="empty")
-    assert (code, Path("out.csv").read_text()) == (1, "good")
+    assert (code, Path("out.csv").read_text()) == (1, OLD_RESULTS)
     assert errors.startswith("Error: Cannot load the model")
 
 
@@ -306,9 +307,9 @@ def test_python_evaluates_a_glob_and_names_a_method_that_it_cannot_score(gricean
 @pytest.mark.usefixtures("fussy")
 def test_a_run_that_skips_every_row_spares_the_old_output(gricean):
     save([ROWS[0] | {"utterance": "Refuse me."}])
-    Path("out.jsonl").write_text("good")
+    Path("out.jsonl").write_text(OLD_RESULTS)
     code, _, errors = gricean("interpret in.jsonl --skip-bad-rows -o out.jsonl")
-    assert (code, "Every row was skipped" in errors, Path("out.jsonl").read_text()) == (2, True, "good")
+    assert (code, "Every row was skipped" in errors, Path("out.jsonl").read_text()) == (2, True, OLD_RESULTS)
 
 
 def test_an_ablation_is_not_claimed_for_a_method_that_it_does_not_change(gricean):
@@ -316,3 +317,35 @@ def test_an_ablation_is_not_claimed_for_a_method_that_it_does_not_change(gricean
     _, out, errors = gricean(f"evaluate in.jsonl --method grounded --method entailment {both} --format jsonl")
     assert [record["without"] for record in records(out)] == [["prior"], [], []]
     assert "no utterance-prior to leave out of grounded, entailment" in errors
+
+
+@pytest.mark.parametrize("command", ["evaluate --report", "evaluate -o", "interpret -o", "train -o"])
+def test_a_users_file_is_never_taken_for_an_output(gricean, command):
+    Path("mine.jsonl").write_text(content := Path("in.jsonl").read_text())
+    code, _, errors = gricean(f"{command} mine.jsonl in.jsonl")
+    assert (code, "is not replaced" in errors, Path("mine.jsonl").read_text()) == (2, True, content)
+
+
+def test_a_model_is_never_taken_for_weights(gricean, tiny_entailment_model):
+    shutil.copytree(tiny_entailment_model, "copy")
+    content = Path("copy/model.safetensors").read_bytes()
+    assert gricean("train in.jsonl -o copy/model.safetensors", model="copy")[0] == 2
+    assert Path("copy/model.safetensors").read_bytes() == content
+
+
+@pytest.mark.parametrize("command", ["interpret", "interpret --strategy-only", "evaluate"])
+def test_an_earlier_output_is_replaced(gricean, command):
+    save([row | {"strategy": "irony"} for row in ROWS])
+    for name in 2 * ["out.txt", "out.json", "out.jsonl", "out.csv"]:
+        assert gricean(f"{command} in.jsonl -o {name} --report out.html")[0] == 0
+
+
+def test_control_characters_are_harmless_in_a_report_and_in_a_pipe(gricean):
+    save([ROWS[0] | {"utterance": "a\u202eb\x1b[2Jc"}])
+    out = gricean("interpret in.jsonl --format csv --report out.html")[1]
+    assert all(r"a\u202eb\u001b[2Jc" in text for text in (out, Path("out.html").read_text()))
+
+
+def test_weights_are_refused_by_a_method_that_would_ignore_them(gricean):
+    code, _, errors = gricean("interpret in.jsonl --method entailment --weights none")
+    assert (code, "weights applies to the methods grounded, prior only" in errors) == (2, True)

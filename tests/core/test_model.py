@@ -1,3 +1,4 @@
+import itertools
 import math
 import subprocess
 import sys
@@ -194,3 +195,24 @@ def test_importing_and_answering_loads_nothing_heavier_than_numpy():
     )
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
     assert set(loaded.stdout.split()) == {"gricean", "numpy"}
+
+
+@pytest.mark.parametrize("depth", [0, 1, 3])
+def test_like_objects_on_display_are_so_many_objects(depth):
+    shown = ["blue square", *["blue circle"] * 3, "green square"]
+    model = game(contexts={"trial": g.Display(meanings=shown)}, alpha=2)
+    each = game([f"{kind} {n}" for n, kind in enumerate(shown)], alpha=2).listener("blue", depth=depth)
+    expected = dict(each.marginal(kind=lambda meaning: meaning[:-2]))
+    assert dict(model.listener("blue", context="trial", depth=depth)) == pytest.approx(expected)
+    assert depth or expected["blue square"] == pytest.approx(0.25)
+
+
+def test_a_square_utterance_prior_must_be_labelled():
+    with pytest.raises(g.InputError, match="other way round"):
+        game(utterances=WORDS[:3], utterance_prior=np.arange(1, 10).reshape(3, 3))
+
+
+def test_endless_labels_are_refused(monkeypatch):
+    monkeypatch.setattr("gricean.core.table.MOST_LABELS", 1000)
+    with pytest.raises(g.InputError, match="than the limit of 1,000"):
+        game(itertools.count())

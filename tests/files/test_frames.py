@@ -2,7 +2,11 @@ import numpy as np
 import pytest
 
 from gricean import InputError
-from gricean.files import frames, read_frame
+from gricean.files import frames
+
+
+def read_frame(path, expected, **options):
+    return frames.with_numbers(frames.read_cells(path, expected), "line", expected=expected, **options)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from gricean import InputError
-from gricean.files import RowError, read_rows, records, source, tables
+from gricean.files import RowError, read_rows, records, source, tables, workbooks
 
 EXPECTED = ["utterance", "context", "meaning_1"]
 ROWS = [
@@ -133,7 +133,7 @@ def test_the_sheet_with_the_known_columns_is_read(read):
 
 
 def test_a_second_sheet_of_data_is_not_dropped_in_silence(read):
-    with pytest.warns(UserWarning, match="'may', 'june', only 'may' is read"):
+    with pytest.raises(InputError, match="'may', 'june' could hold the rows"):
         read(workbook(may=[["utterance"], ["a"]], june=[["utterance"], ["b"]]), "a.xlsx")
 
 
@@ -156,7 +156,7 @@ def test_an_exact_name_wins_over_a_similar_one(read):
     ("name", "content", "problem"),
     [
         ("a.csv", "utterance,context\na,b\nOh, good,c\nd,e\n", "line 3: 3 cells under a header of 2"),
-        ("a.csv", 'utterance,context\na,b\n"Oh" good,c\nd,e\n', "line 3: cannot split the row"),
+        ("a.csv", 'utterance,context\na,b\n"Oh, no" good,c\nd,e\n', "line 3: cannot split the row"),
         ("a.jsonl", '{"utterance": "a"}\n\n{"utterance": \n{"utterance": "d"}', "line 3: not valid JSON"),
         ("a.jsonl", '{"utterance": "a"}\n' + "[" * 5000 + '\n{"utterance": "d"}', "line 2: .* nested"),
         ("a.json", '[{"utterance": "a"},\n7,\n{"utterance": "d"}]', "line 2: a row must be a JSON object"),
@@ -191,7 +191,7 @@ def test_an_unreadable_file_is_refused_with_the_cause(read, name, content, probl
 
 
 def test_a_workbook_that_unpacks_to_too_much_is_refused(read, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_WORKBOOK_BYTES", 10_000)
+    monkeypatch.setattr(workbooks, "MAX_WORKBOOK_BYTES", 10_000)
     saved = io.BytesIO()
     with zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 20_000)
@@ -239,5 +239,5 @@ def test_numbers_that_json_cannot_write_back_are_not_made(read):
 
 def test_a_sheet_of_data_with_fewer_columns_is_not_dropped_in_silence(read):
     content = workbook(may=[["utterance"], ["a"]], june=[["utterance", "context"], ["b", "c"]])
-    with pytest.warns(UserWarning, match="only 'june' is read"):
+    with pytest.raises(InputError, match="--sheet"):
         read(content, "a.xlsx", essential=["utterance"])

@@ -83,7 +83,7 @@ def test_a_bad_file_is_refused(change, message, tmp_path):
 
 def test_a_label_that_json_cannot_hold_leaves_the_old_file(tmp_path):
     result = g.fit(g.Model([1, Path("x")], [1], 1), pd.DataFrame({"utterance": [1], "meaning": 1}))
-    (path := tmp_path / "fit.json").write_text("old")
+    (path := tmp_path / "fit.json").write_text(VERSION_1.read_text())
     with pytest.raises(g.InputError, match="Cannot save the label"):
         result.save(path)
-    assert path.read_text() == "old"
+    assert path.read_text() == VERSION_1.read_text()

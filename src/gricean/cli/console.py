@@ -60,6 +60,7 @@ def destination(
 ) -> Iterator[Destination]:
     """Open a command's outputs first, so that a bad path fails at once. They appear if it succeeds."""
     from gricean.files import replacing
+    from gricean.files.output import REPORT, RESULTS
 
     output = None if str(output) == "-" else output
     suffix = output.suffix.lower() if output else ""
@@ -71,7 +72,8 @@ def destination(
         raise InputError("-o and --report name the same file.")
     with ExitStack() as stack:
         results, page = (
-            stack.enter_context(replacing(path, inputs=inputs)) if path else None for path in (output, report)
+            stack.enter_context(replacing(path, inputs=inputs, kind=kind)) if path else None
+            for path, kind in ((output, RESULTS), (report, REPORT))
         )
         yield Destination(format or _FORMATS.get(suffix, "table"), results or sys.stdout, page)
         sys.stdout.flush()

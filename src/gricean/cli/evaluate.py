@@ -35,7 +35,7 @@ def evaluate(
 
     evaluator = Evaluator(method or ["grounded"], appendix=appendix, **options.settings())
     with destination(options.format, options.output, options.report, options.inputs(*files)) as to:
-        entries, total = evaluator.read(files, options.columns(), options.on_error())
+        entries, total = evaluator.read(list(map(options.file, files)), options.columns(), options.on_error())
         answers = tracked(evaluator.score(entries, options.on_error()), total)
         reasoning = Reasoning([str(run) for run in evaluator.runs])
         for _ in reasoning.watch(answers) if to.report else answers:

@@ -17,7 +17,7 @@ def interpret(
     file: Annotated[
         str | None,
         typer.Argument(
-            metavar="FILE", help="JSON Lines, JSON, CSV, TSV, Excel or text; - is standard input."
+            metavar="FILE", help="JSON Lines, JSON, CSV, TSV, Excel, Parquet or text; - is standard input."
         ),
     ] = None,
     utterance: Annotated[
@@ -68,7 +68,9 @@ def interpret(
             entries = [Entry(*parts) for parts in scenarios_of(row, "1", {}, sentences)]
             total: int | None = len(entries)
         else:
-            entries = ScenarioFile(sources[0], options.columns(), sentences, require, options.on_error())
+            entries = ScenarioFile(
+                options.file(sources[0]), options.columns(), sentences, require, options.on_error()
+            )
             total = entries.check()
         answers = tracked(
             run([interpreter], entries, options.on_error()), total, printing=to.results.isatty()

@@ -14,7 +14,7 @@ from gricean.core.errors import InputError
 from gricean.text.settings import METHODS, SETTING_NAMES, Settings
 
 if TYPE_CHECKING:
-    from gricean.files import RowError
+    from gricean.files import InputFile, RowError
 
 INPUT, LISTENER, RUNNING, PAPER = "Input files", "Listener", "Where the model runs", "The paper's methods"
 METHOD_HELP = f"{', '.join(METHODS)}. The first is the default, and the next two are its baselines."
@@ -22,6 +22,12 @@ METHOD_HELP = f"{', '.join(METHODS)}. The first is the default, and the next two
 
 def option(panel: str, help: str, *names: str, metavar: str = " ") -> Any:
     return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel)
+
+
+Sheet = Annotated[str | None, option(INPUT, "The sheet of a workbook to read.", metavar="NAME")]
+Encoding = Annotated[
+    str | None, option(INPUT, "Of text files, such as cp1250. By default it is detected.", metavar="NAME")
+]
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Options:
         list[str] | None,
         option(INPUT, "Read a field from a column of another name. May repeat.", metavar="FIELD=NAME"),
     ] = None
+    sheet: Sheet = None
+    encoding: Encoding = None
     skip_bad_rows: Annotated[bool, option(INPUT, "List bad rows and go on.", "--skip-bad-rows")] = False
 
     strategy_only: Annotated[
@@ -99,7 +107,13 @@ class Options:
 
     def columns(self) -> dict[str, str]:
         """The file's name for each field that --column maps."""
-        return column_names(self.column)
+        return mapped_columns(self.column)
+
+    def file(self, name: str) -> "InputFile":
+        """An input file, to be read as --sheet and --encoding say."""
+        from gricean.files import InputFile
+
+        return InputFile(name, sheet=self.sheet, encoding=self.encoding)
 
     def inputs(self, *sources: str) -> list[str | Path]:
         """Every file that the command reads, and so must not replace."""
@@ -110,7 +124,7 @@ class Options:
         return (lambda error: complain("Skipped", error)) if self.skip_bad_rows else None
 
 
-def column_names(mappings: list[str] | None) -> dict[str, str]:
+def mapped_columns(mappings: list[str] | None) -> dict[str, str]:
     """The file's name for each field, from the values of --column."""
     columns: dict[str, str] = {}
     for mapping in mappings or ():

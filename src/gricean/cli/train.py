@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gricean.cli.options import column_names
+from gricean.cli.options import Encoding, Sheet, mapped_columns
 from gricean.core.errors import InputError, needs_extra
 
 
@@ -34,6 +34,8 @@ def train(
         list[str] | None,
         typer.Option(metavar="FIELD=NAME", help="Read a field from a column of another name. May repeat."),
     ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
     epochs: Annotated[
         int | None,
         typer.Option(
@@ -44,7 +46,8 @@ def train(
     device: Annotated[str | None, typer.Option(metavar="NAME", help="cpu, cuda, cuda:N or mps.")] = None,
 ) -> None:
     """Learn the default listener's weights from labelled scenarios."""
-    from gricean.files import replacing
+    from gricean.files import InputFile, replacing
+    from gricean.files.output import WEIGHTS
     from gricean.show.progress import tracked
     from gricean.text.cache import Cache
     from gricean.text.scenario import STRATEGIES, Scenario
@@ -59,7 +62,7 @@ def train(
     if from_scratch and weights:
         raise InputError("Give --weights to go on from, or --from-scratch, not both.")
     dev = dev or []
-    with replacing(output, inputs=[*files, *dev]) as file:
+    with replacing(output, inputs=[*files, *dev], kind=WEIGHTS) as file:
         bare = EntailmentModel(model, device, None)
         start = None if from_scratch else weights_for(bare, weights, Cache(persistent=False))
         known = start.strategies if start else STRATEGIES
@@ -67,7 +70,13 @@ def train(
         def read(paths: list[Path]) -> list[Scenario]:
             require = partial(loop.require_label, strategies=known)
             sources = [
-                ScenarioFile(p, column_names(column), require=require, strategies=known) for p in paths
+                ScenarioFile(
+                    InputFile(p, sheet=sheet, encoding=encoding),
+                    mapped_columns(column),
+                    require=require,
+                    strategies=known,
+                )
+                for p in paths
             ]
             for source in sources:
                 source.check()

@@ -11,7 +11,7 @@ import numpy as np
 from gricean.core.arrays import concrete
 from gricean.core.cells import classify
 from gricean.core.errors import InputError, unknown
-from gricean.core.game import Level, Prior, Questions, Term
+from gricean.core.game import Level, Prior, Questions, Term, on_display
 from gricean.core.parts import Display, Expected, Informative, Latent, Speaker
 from gricean.core.table import Axes, Axis, Table, describe, locate, named, stack, without
 from gricean.core.tabulate import Slot, tabulate
@@ -150,14 +150,14 @@ class Variables:
             return ()
         tables = []
         for field, axes in (("meanings", self.meanings), ("utterances", (self.utterance,))):
-            offers = np.zeros([len(self.displays), *map(len, axes)], dtype=bool)
+            offers = np.zeros([len(self.displays), *map(len, axes)], dtype=float)
             for row, display in zip(offers, self.displays.values(), strict=True):
                 if isinstance(labels := getattr(display, field), str):
                     raise InputError(f"Give the {field} of a Display as a list, such as [{labels!r}].")
                 row[...] = labels is None
                 for label in () if labels is None else labels:
-                    row[tuple(positions(axes, label).values())] = True
-            tables.append(Table(self.contexts + axes, offers))
+                    row[tuple(positions(axes, label).values())] += 1
+            tables.append(on_display(self.contexts + axes, offers, repeats=field == "meanings"))
         return tuple(tables)
 
     def _settings(self, speaker: Speaker) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import numpy as np
 from gricean.core import display, randomness
 from gricean.core.arrays import Array, concrete, is_numpy, namespace
 from gricean.core.cells import classify
-from gricean.core.errors import ImpossibleError, InputError, LabelError
+from gricean.core.errors import ImpossibleError, InputError, LabelError, listing, unknown
 from gricean.core.logspace import contract, exp, log, normalise
 from gricean.core.table import Axes, Axis, Table, apply, describe, multiply, named, union, without
 from gricean.core.tabulate import Slot, tabulate
@@ -20,6 +20,21 @@ from gricean.core.tabulate import Slot, tabulate
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
+
+
+class NamedLabel(tuple[Any, ...]):
+    """A label of a program that returns a dict: a tuple, whose parts can also be looked up by their keys."""
+
+    names: tuple[str, ...]
+
+    def __getitem__(self, key: Any) -> Any:
+        return super().__getitem__(named_position(self.names, key) if isinstance(key, str) else key)
+
+
+def named_position(names: Sequence[str], name: str) -> int:
+    if name not in names:
+        raise unknown("variable", name, names)
+    return names.index(name)
 
 
 class Distribution(Mapping[Any, Any]):
@@ -170,7 +185,7 @@ class Distribution(Mapping[Any, Any]):
 
     def log_prob(self, label: Any) -> Any:
         """The label's log probability: -inf for any label outside the support."""
-        return self._log_probabilities.get(label, -inf)
+        return self._log_probabilities.get(self._in_order(label), -inf)
 
     def expectation(self, function: Callable[[Any], float] = float) -> Any:
         """The mean of the labels, or of a function of them. Labels of probability 0 play no part."""
@@ -180,8 +195,10 @@ class Distribution(Mapping[Any, Any]):
         values = values.tolist() if is_numpy(values) else values
         return sum(values[cell] * function(self._labels[cell]) for cell in cells)
 
-    def sample(self, size: int | None = None, *, seed: int | None = None) -> Any:
+    def sample(self, size: int | None = None, *, seed: "int | np.random.Generator | None" = None) -> Any:
         """One label drawn at random, or a list of `size`. Without a `seed`, `gricean.seed` governs."""
+        if seed is not None and isinstance(seed, np.random.Generator):
+            seed = int(seed.integers(2**63))
         source = randomness.shared if seed is None else random.Random(int(seed))
         draws = source.choices(self._labels, self._single("sample").tolist(), k=1 if size is None else size)
         return draws[0] if size is None else draws
@@ -219,6 +236,7 @@ class Distribution(Mapping[Any, Any]):
             if isinstance(label, tuple) and len(label) > 1 and label not in first.positions:
                 return self[label[0]][label[1:] if len(label) > 2 else label[1]]
             return self.given(**{first.name: label})
+        label = self._in_order(label)
         if len(self.over) > 1 and not (isinstance(label, tuple) and len(label) == len(self.over)):
             names = ", ".join(axis.name for axis in self.over)
             raise LabelError(
@@ -231,7 +249,9 @@ class Distribution(Mapping[Any, Any]):
         return float(value) if is_numpy(value) else value
 
     def __contains__(self, label: object) -> bool:
-        return label in (self.rows[0].positions if self.rows else self._log_probabilities)
+        return (
+            label in self.rows[0].positions if self.rows else self._in_order(label) in self._log_probabilities
+        )
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self.rows[0].labels if self.rows else self._labels)
@@ -254,7 +274,31 @@ class Distribution(Mapping[Any, Any]):
 
     @cached_property
     def _labels(self) -> Sequence[Any]:
-        return list(product(*(axis.labels for axis in self.over))) if self.over[1:] else self.over[0].labels
+        if not self.over[1:]:
+            return self.over[0].labels
+        labels = product(*(axis.labels for axis in self.over))
+        if not self.is_open:
+            return list(labels)
+        found, names = list(map(NamedLabel, labels)), tuple(axis.name for axis in self.over)
+        for label in found:
+            label.names = names
+        return found
+
+    def _in_order(self, label: Any) -> Any:
+        """A label that names its variables, such as a dict, in this distribution's own order."""
+        if not isinstance(label, dict | NamedLabel):
+            return label
+        names = [axis.name for axis in self.over]
+        parts = dict(
+            zip(map(str, label), label.values(), strict=True)
+            if isinstance(label, dict)
+            else zip(label.names, label, strict=True)
+        )
+        if parts.keys() == set(names):
+            return tuple(parts[name] for name in names) if names[1:] else parts[names[0]]
+        if isinstance(label, dict):
+            raise LabelError(f"Expected the keys {listing(names)}, but got {listing(parts)}.")
+        return label
 
     @cached_property
     def _log_probabilities(self) -> dict[Any, Any]:

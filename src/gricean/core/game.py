@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+
 from gricean.core.table import Axes, Axis, Table
 
 
@@ -117,3 +119,11 @@ def _map(change: Callable[[Any], Any], part: Any, kind: type = Table) -> Any:
     if is_dataclass(part) and not isinstance(part, Axis | type):
         return replace(part, **{f.name: _map(change, getattr(part, f.name), kind) for f in fields(part)})
     return part
+
+
+def on_display(axes: Axes, counts: np.ndarray, repeats: bool) -> Table:
+    """One of a game's `offered` tables. It is Boolean, unless `repeats` count and there are some.
+
+    Three like objects are three things to point at, whereas a word that is listed twice is one word.
+    """
+    return Table(axes, counts if repeats and counts.max() > 1 else counts > 0)

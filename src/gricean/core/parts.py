@@ -27,7 +27,10 @@ class Latent:
 
 @dataclass(frozen=True)
 class Display:
-    """The meanings and utterances that one context offers. None stands for all of them."""
+    """The meanings and utterances that one context offers. None stands for all of them.
+
+    A meaning that is listed three times is on display three times.
+    """
 
     meanings: Iterable[Any] | None = None
     utterances: Iterable[Any] | None = None

@@ -69,7 +69,7 @@ def literal_listener(game: Game) -> Agent:
 
 def pragmatic_listener(game: Game, speaker: Table) -> Agent:
     """Lk, from log Sk."""
-    return Agent((speaker,), game.prior + game.inferred, game.mixture)
+    return Agent((speaker, *_repeats(game)), game.prior + game.inferred, game.mixture)
 
 
 def observed_speaker(game: Game, speaker: Table) -> Agent:
@@ -77,7 +77,7 @@ def observed_speaker(game: Game, speaker: Table) -> Agent:
     mixture = game.mixture
     if mixture and game.utterance in mixture.weights.axes:  # such weights cannot come before the utterance
         mixture = Prior.uniform(mixture.over)
-    return Agent((speaker,), (*game.prior, *game.inferred, *filter(None, [mixture])))
+    return Agent((speaker, *_repeats(game)), (*game.prior, *game.inferred, *filter(None, [mixture])))
 
 
 def speaker(game: Game, depth: int) -> Table:
@@ -107,6 +107,11 @@ def appeal(level: Level, utility: Table) -> Table:
     return add(
         logspace.power(utility, level.alpha), logspace.power(saving, level.alpha), log(level.utterance_prior)
     )
+
+
+def _repeats(game: Game) -> list[Table]:
+    """log of how often each meaning is on display, where some are there more than once."""
+    return [log(table) for table in game.offered if table.values.dtype != bool]
 
 
 def _choose(game: Game, level: Level, listener: Agent, shared: Axes) -> Table:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from math import prod
 from typing import Any, Self
 
@@ -30,7 +31,10 @@ class Axis:
             raise InputError(f"Give the values of {name} as a list, not as {type(labels).__name__}.")
         if isinstance(labels, Sized) and len(labels) > MOST_LABELS:
             raise InputError(f"There are {len(labels):,} values of {name}; the limit is {MOST_LABELS:,}.")
-        axis = cls(name, tuple(labels.tolist() if hasattr(labels, "tolist") else labels))
+        values: Any = labels.tolist() if hasattr(labels, "tolist") else labels
+        axis = cls(name, tuple(islice(values, MOST_LABELS + 1)))
+        if len(axis) > MOST_LABELS:
+            raise InputError(f"There are more values of {name} than the limit of {MOST_LABELS:,}.")
         if not axis.labels:
             raise InputError(f"There must be at least one {name}.")
         try:

@@ -242,4 +242,10 @@ def _axes_of(shape: tuple[int, ...], slot: Slot) -> Axes:
         hint = " Is it transposed?" if shape[::-1] == shape_of(axes) else ""
         hint += " To list the meanings of which it is true, give a set." * slot.lists_labels
         raise InputError(f"The shape of {slot.name} is {shape}, but it should be {wanted}.{hint}")
+    if slot.name == "utterance_prior" and any(len(a) == shape[-1] for a in axes if a in slot.others):
+        names = " × ".join(axis.name for axis in axes)
+        raise InputError(
+            f"The array for {slot.name} could be {names}, or the other way round, as semantics is. Label it: "
+            "give a DataFrame, an xarray or a function such as lambda utterance, meaning: ..."
+        )
     return axes

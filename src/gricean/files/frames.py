@@ -5,25 +5,21 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from gricean.core.errors import InputError
+from gricean.files.missing import is_missing
 from gricean.files.numbers import number
 from gricean.files.rows import read_rows
-from gricean.files.source import RowError, Source, source_name
+from gricean.files.source import Source, source_name
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MAX_CELLS = 50_000_000
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null"}
 
 Spellings = dict[str, float | None]
 
 
-def read_frame(source: Source, *, expected: Collection[str], as_text: Collection[str] = ()) -> "pd.DataFrame":
-    """The rows of `read_rows`, indexed by line number.
-
-    A column in which every cell is a number, or missing, becomes numeric, unless it is named in `as_text`.
-    Empty cells are NaN.
-    """
+def read_cells(source: Source, expected: Collection[str]) -> "pd.DataFrame":
+    """The rows of `read_rows` as they stand, indexed by line number."""
     import pandas as pd
 
     stream = read_rows(source, expected=expected)
@@ -35,28 +31,45 @@ def read_frame(source: Source, *, expected: Collection[str], as_text: Collection
         raise InputError(f"{source_name(source)} has more than the limit of {MAX_CELLS:,} cells.")
     lines = pd.Index([line for line, _ in rows], name="line")
     names = dict.fromkeys(name for _, row in rows for name in row)
-    columns = {name: [row.get(name) for _, row in rows] for name in names}
+    return pd.DataFrame({name: [row.get(name) for _, row in rows] for name in names}, lines, dtype=object)
 
-    readings = {name: {} if name in as_text else _readings(cells) for name, cells in columns.items()}
+
+def with_numbers(
+    cells: "pd.DataFrame",
+    place: str,
+    *,
+    expected: Collection[str],
+    as_text: Collection[str] = (),
+    counts: Collection[str] = (),
+) -> "pd.DataFrame":
+    """The cells, with each column numeric whose cells are all numbers or missing, but for those of `as_text`.
+
+    Empty cells are NaN. An ambiguous number in an `expected` column is refused, at `place` and its row's
+    label. In `counts`, 1.200 is as ambiguous as 1,200.
+    """
+    import pandas as pd
+
+    columns = {name: column.tolist() for name, column in cells.items()}
+    readings = {name: {} if name in as_text else _readings(column) for name, column in columns.items()}
     evident = {next(iter(marks)) for marks in readings.values() if len(marks) == 1}
-    for name, cells in columns.items():
+    for name, column in columns.items():
         marks = readings[name]
-        mark = _decimal_mark(marks, evident)
+        mark = _decimal_mark(marks, evident, name in counts)
         if mark is None and name in expected and marks:
             text = next(text for text in marks["."] if marks["."][text] != marks[","][text])
-            problem = (
-                f"{name}: {text!r} may mean {marks['.'][text]} or {marks[','][text]}. Write one of those."
+            raise InputError(
+                f"{place} {cells.index[column.index(text)]}: {name}: {text!r} may mean {marks['.'][text]} or "
+                f"{marks[','][text]}. Write one of those."
             )
-            raise RowError(source, lines[cells.index(text)], problem)
         spellings: Mapping[str, Any] = marks[mark] if mark else {"": None}
-        columns[name] = [spellings.get(cell, cell) if isinstance(cell, str) else cell for cell in cells]
-    return pd.DataFrame(columns, index=lines)
+        columns[name] = [spellings.get(cell, cell) if isinstance(cell, str) else cell for cell in column]
+    return pd.DataFrame(columns, index=cells.index)
 
 
 def _readings(cells: list[Any]) -> dict[str, Spellings]:
     """For each decimal mark under which the whole column is numeric, what each distinct text stands for."""
     texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
-    gaps: Spellings = {text: None for text in texts if text.strip().casefold() in MISSING}
+    gaps: Spellings = {text: None for text in texts if is_missing(text)}
     readings = {}
     for mark in ".,":
         spellings = dict(gaps)
@@ -68,10 +81,11 @@ def _readings(cells: list[Any]) -> dict[str, Spellings]:
     return readings
 
 
-def _decimal_mark(marks: dict[str, Spellings], evident: set[str]) -> str | None:
+def _decimal_mark(marks: dict[str, Spellings], evident: set[str], is_count: bool) -> str | None:
     """The column's decimal mark: by its own cells, or else by the file's other columns."""
     if len(marks) < 2:
         return next(iter(marks), None)
     if len(evident) == 1:
         return next(iter(evident))
-    return None if any("," in text for text in marks["."]) else "."
+    differ = marks["."] != marks[","]
+    return None if differ and (is_count or any("," in text for text in marks["."])) else "."

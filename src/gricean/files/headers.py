@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
+from operator import attrgetter
+from statistics import median_low
 from typing import Any, NamedTuple
 
 from gricean.core.errors import InputError, listing
@@ -19,6 +21,11 @@ def plain(name: str) -> str:
     True
     """
     return re.sub(r"[\s_\-\"\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def width(cells: Sequence[object]) -> int:
+    """The number of cells up to the last that holds something."""
+    return next((n for n in range(len(cells), 0, -1) if str(cells[n - 1]).strip()), 0)
 
 
 class Fit(NamedTuple):
@@ -43,9 +50,29 @@ class Names:
         return Fit(bool(mentioned & self._essential), len(mentioned & self._by_plain.keys()), any(mentioned))
 
     def header(self, rows: Sequence[Sequence[object]]) -> int:
-        """Which row is the header: the first of those that fit best."""
-        scores = list(map(self.fit, rows))
-        return scores.index(max(scores))
+        """Which row is the header: the first that names a wanted column and is as wide as the rows below.
+
+        A row with two like it just above is in the body of a table, whatever words it holds, unless it is
+        nothing but known names. Such a row also beats an earlier one that names fewer.
+        """
+        widths, fits = (
+            list(map(width, rows[: 2 * MAX_TITLE_LINES])),
+            list(map(self.fit, rows[:MAX_TITLE_LINES])),
+        )
+
+        def is_all_names(n: int) -> bool:
+            return fits[n].known == widths[n] > 1
+
+        def could_be(n: int) -> bool:
+            in_body = n > 1 and widths[n - 2] == widths[n - 1] == widths[n]
+            return fits[n].filled and (is_all_names(n) or not in_body)
+
+        places = list(filter(could_be, range(len(fits))))
+        wide = [n for n in places if widths[n] >= median_low([*filter(None, widths[n + 1 :])] or [0])]
+        for wanted in (attrgetter("essential"), attrgetter("known")):
+            if named := [n for n in wide if wanted(fits[n])] or [n for n in places if wanted(fits[n])]:
+                return max([named[0], *filter(is_all_names, named)], key=fits.__getitem__)
+        return next(iter(wide or places), 0)
 
     def match(self, names: Sequence[str]) -> list[str]:
         """The names, respelled where the caller knows them. A column that is spelled exactly comes first."""

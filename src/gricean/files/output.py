@@ -1,22 +1,47 @@
 """Writing a file whole or not at all."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from gricean.core.errors import InputError
 from gricean.files.source import Source
 
 
+class Kind(NamedTuple):
+    """A kind of file that gricean writes, and a pattern that its first `SIGNATURE_BYTES` hold."""
+
+    name: str
+    signature: bytes
+
+
+SIGNATURE_BYTES = 1 << 20
+REPORT = Kind("a report", rb"\A<!doctype html>(?s:.{,5000}?) \xc2\xb7 gricean</title>")
+WEIGHTS = Kind("listener weights", rb'"format":"gricean-listener/')
+FITTED_MODEL = Kind("a saved fit", rb'\A\{"format": "gricean fitted model"')
+_RESULTS = (
+    rb'\A(\[\s*)?\{("id": .*?, "meanings": \{.*"strategies": |"method": .*"intervals": |"model": .*"mad": )',
+    rb"\A(\xef\xbb\xbf)?id,(?s:.{,100000}?)meaning,p_meaning,strategy",
+    rb"\A(method,depth,without|model,depth,mad),",
+    rb"\A(Overall|Detection|.*mean absolute difference from people.*)\s*\n",
+    rb"\xe2\x80\x9d\n  (\d\.\d\d |strategy: )",  # a quoted utterance above its reading
+)
+RESULTS = Kind("results", b"|".join(_RESULTS))
+
+
 @contextmanager
-def replacing(path: Source, *, inputs: Iterable[Source] = (), encoding: str = "utf-8") -> Iterator[TextIO]:
+def replacing(
+    path: Source, *, inputs: Iterable[Source] = (), kind: Kind | None = None, encoding: str = "utf-8"
+) -> Iterator[TextIO]:
     """A text file that takes the place of `path` once the block ends without an error.
 
     Until then `path` is untouched, and it keeps its permissions afterwards. It may not be one of `inputs`.
+    With a `kind`, only an empty file or one of that kind is replaced.
     """
     target = Path(path).expanduser()
     if target.is_file() and any(_is_same(target, source) for source in inputs):
@@ -28,6 +53,11 @@ def replacing(path: Source, *, inputs: Iterable[Source] = (), encoding: str = "u
         return
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only.")
+    if kind and target.exists() and not _is_of(kind, target):
+        raise InputError(
+            f"{path} does not hold {kind.name} from gricean, so it is not replaced. "
+            "Name another file, or delete this one."
+        )
 
     target = target.resolve()  # write through a link
     draft = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.part")
@@ -49,6 +79,12 @@ def _create(path: Path, mode: str, encoding: str, name: Source) -> TextIO:
         return path.open(mode, encoding=encoding, errors="backslashreplace", newline="")  # type: ignore[return-value]
     except OSError as error:
         raise InputError(f"Cannot write {name}: {error.strerror}.") from error
+
+
+def _is_of(kind: Kind, path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(SIGNATURE_BYTES)
+    return not start.strip() or re.search(kind.signature, start) is not None
 
 
 def _is_same(target: Path, source: Source) -> bool:

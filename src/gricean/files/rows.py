@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import chain
-from pathlib import Path
 from tempfile import TemporaryFile
 
 from gricean.core.errors import InputError
+from gricean.files.delimited import Headerless, delimited_rows
+from gricean.files.encodings import decoded, lines_of
 from gricean.files.headers import Names
+from gricean.files.parquet import parquet_rows
 from gricean.files.records import json_document, json_lines
-from gricean.files.source import Row, RowError, Source, blocks_of, decoded, lines_of, opened, source_name
-from gricean.files.tables import Headerless, delimited_rows, workbook_rows
+from gricean.files.source import Row, RowError, Source, opened, source_name, suffix_of
+from gricean.files.workbooks import workbook_rows
 
+_BY_SIGNATURE = {b"PK\x03\x04": workbook_rows, b"PAR1": parquet_rows}
 _ARRAY = re.compile(r"\s*\[\s*([{\[\]]|$)")
 _OBJECT_ON_MANY_LINES = re.compile(r"\s*\{[ \t]*\n")
 _OBJECT = re.compile(r"\s*\{\s*[\"}]")
@@ -25,7 +28,7 @@ def read_rows(
     on_error: Callable[[RowError], None] | None = None,
     headerless: Headerless | None = None,
 ) -> Iterator[tuple[int, Row]]:
-    """Stream (line number, row) from JSON Lines, JSON, CSV, TSV or Excel; "-" is standard input.
+    """Stream (line number, row) from JSON Lines, JSON, CSV, TSV, Excel or Parquet; "-" is standard input.
 
     `expected` names the columns that the caller knows. They locate the header under a title, and come back in
     the caller's spelling however the file capitalises or pads them; none of them has to be present. A line
@@ -35,8 +38,8 @@ def read_rows(
     A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped. Text without such a
     header goes, as lines, to `headerless` if that is given.
     """
-    with opened(source) as stream:
-        for entry in _entries(blocks_of(stream), Names(expected, essential), source, headerless):
+    with opened(source) as blocks:
+        for entry in _entries(blocks, Names(expected, essential), source, headerless):
             if not isinstance(entry, RowError):
                 yield entry
             elif on_error:
@@ -54,16 +57,16 @@ def _entries(
         raise InputError(
             f"{source_name(source)} is an old or encrypted Excel file. Save it as plain .xlsx or CSV."
         )
-    if first.startswith(b"PK\x03\x04"):
-        with TemporaryFile() as copy:  # a zip file is read from its end, which a pipe does not allow
+    if reader := _BY_SIGNATURE.get(first[:4]):
+        with TemporaryFile() as copy:  # such a file is read from its end, which a pipe does not allow
             copy.writelines(blocks)
-            yield from workbook_rows(copy, names, source)
+            yield from reader(copy, names, source)
         return
 
     pieces = decoded(blocks, source)
     start = next(pieces)
     pieces = chain([start], pieces)
-    suffix = Path(source).suffix.lower()
+    suffix = suffix_of(source)
     if suffix == ".json" or _ARRAY.match(start) or _OBJECT_ON_MANY_LINES.match(start):
         yield from json_document(pieces, names, source)
     elif suffix in (".jsonl", ".ndjson") or _OBJECT.match(start):

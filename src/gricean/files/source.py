@@ -1,16 +1,15 @@
-"""Where rows come from: opening a file or a pipe, and streaming its text."""
+"""Where rows come from: a file or a pipe, and how the user says that it should be read."""
 
-import codecs
+import gzip
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from itertools import chain
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
-
-import chardet
+from typing import IO, Any
 
 from gricean.core.errors import InputError
 
@@ -18,8 +17,40 @@ Source = str | os.PathLike[str]
 Row = dict[str, Any]
 
 MAX_LINE = 4_000_000
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 BLOCK = 1 << 16
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A path, with how to read it. It may stand wherever a file of scenarios or trials is named.
+
+    Args:
+        path: The file, or "-" for standard input.
+        sheet: The name of a workbook's sheet. By default, the one that has known columns.
+        encoding: The encoding of a text file, such as "cp1250". By default it is detected.
+    """
+
+    path: Source
+    _: KW_ONLY
+    sheet: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"Unknown encoding {self.encoding!r}. Name one such as utf-8 or cp1252."
+            ) from None
+
+    @classmethod
+    def of(cls, source: Source) -> "InputFile":
+        return source if isinstance(source, InputFile) else cls(source)
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
 
 
 class RowError(InputError):
@@ -38,61 +69,30 @@ def source_name(source: Source) -> str:
     return "standard input" if str(source) == "-" else os.fspath(source)
 
 
+def suffix_of(source: Source) -> str:
+    """The ending of the file's name that tells its format, in lower case.
+
+    >>> suffix_of("Reviews.TXT.gz")
+    '.txt'
+    """
+    return Path(os.fspath(source).lower().removesuffix(".gz")).suffix
+
+
 @contextmanager
-def opened(source: Source) -> Iterator[BinaryIO]:
-    """The bytes of a file, or of standard input for "-"."""
+def opened(source: Source) -> Iterator[Iterator[bytes]]:
+    """The bytes of a file, or of standard input for "-", a block at a time. gzip is unpacked."""
     try:
         file = nullcontext(sys.stdin.buffer) if str(source) == "-" else Path(source).expanduser().open("rb")
     except OSError as error:
         raise InputError(f"Cannot read {source_name(source)}: {error.strerror}.") from error
+    stream: Any
     with file as stream:
-        yield stream
+        stream = stream if hasattr(stream, "peek") else io.BufferedReader(stream)
+        yield _blocks(gzip.open(stream) if stream.peek(2).startswith(b"\x1f\x8b") else stream, source)  # noqa: SIM115
 
 
-def blocks_of(stream: BinaryIO) -> Iterator[bytes]:
-    """A stream, a piece at a time."""
-    return iter(lambda: stream.read(BLOCK), b"")
-
-
-def decoded(blocks: Iterator[bytes], source: Source) -> Iterator[str]:
-    """The text of `blocks`, with every line ending turned into a line feed."""
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
+def _blocks(stream: IO[bytes] | gzip.GzipFile, source: Source) -> Iterator[bytes]:
     try:
-        for piece in _characters(blocks):
-            text = newlines.decode(piece)
-            line += text.count("\n")
-            yield text
-    except UnicodeError as error:
-        problem = (
-            "from about here on, this is not text in one of UTF-8, UTF-16 and Windows-1252. Save it as UTF-8."
-        )
-        raise RowError(source, line, problem) from error
-    yield newlines.decode("", final=True)
-
-
-def _characters(blocks: Iterator[bytes]) -> Iterator[str]:
-    for block in blocks:
-        if block.isascii() and b"\0" not in block:  # says nothing about the encoding yet
-            yield block.decode()
-            continue
-        sample = block + next(blocks, b"")
-        encoding = chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding=None)["encoding"]
-        if encoding is None:
-            raise UnicodeError
-        yield from codecs.iterdecode(chain([sample], blocks), encoding)
-
-
-def lines_of(pieces: Iterable[str], source: Source) -> Iterator[str]:
-    """Whole lines, each with its line feed."""
-    count, rest = 0, ""
-    for piece in pieces:
-        *whole, rest = (rest + piece).split("\n")
-        if len(whole[0] if whole else rest) > MAX_LINE:
-            raise RowError(
-                source, count + 1, f"the line is longer than the limit of {MAX_LINE:,} characters."
-            )
-        count += len(whole)
-        yield from (line + "\n" for line in whole)
-    if rest:
-        yield rest + "\n"
+        yield from iter(lambda: stream.read(BLOCK), b"")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {source_name(source)}: {error}.") from error

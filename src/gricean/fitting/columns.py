@@ -11,20 +11,39 @@ import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from gricean.core.errors import InputError, LabelError, unknown
-from gricean.files import read_frame, read_rows, source_name
-from gricean.files.frames import MISSING
+from gricean.files import source_name
+from gricean.files.frames import read_cells, with_numbers
+from gricean.files.headers import Names
+from gricean.files.missing import is_missing
 
 
 class Columns:
-    def __init__(self, data: Any, expected: Collection[str], as_text: Collection[str] = ()) -> None:
-        self._path, self._expected = data if isinstance(data, str | PathLike) else None, expected
-        if isinstance(data, str | PathLike):
-            self.frame = read_frame(data, expected=expected, as_text=as_text)
-            self._place = f"{source_name(data)}, line"
+    """A file or a data frame. `frame` has a file's numbers parsed, and `_cells` has them as they came."""
+
+    def __init__(
+        self,
+        data: Any,
+        expected: Collection[str],
+        as_text: Collection[str] = (),
+        counts: Collection[str] = (),
+    ) -> None:
+        self._is_file, self._counts = isinstance(data, str | PathLike), counts
+        if self._is_file:
+            self._cells, self._place = read_cells(data, expected), f"{source_name(data)}, line"
+            self.frame = with_numbers(
+                self._cells, self._place, expected=expected, as_text=as_text, counts=counts
+            )
         elif isinstance(data, pd.DataFrame):
-            self.frame, self._place = data.copy(), "Row"
+            matched = Names(expected).match(list(map(str, data.columns)))
+            names = [new if new in expected else old for old, new in zip(data.columns, matched, strict=True)]
+            self._cells, self._place = data.set_axis(names, axis=1), "Row"
+            self.frame = self._cells.copy()
         else:
             raise InputError(f"Give the trials as a DataFrame or a path, not as {type(data).__name__}.")
+
+    def keep(self, rows: np.ndarray) -> None:
+        """Drop all but these rows."""
+        self.frame, self._cells = self.frame[rows], self._cells[rows]
 
     def __getitem__(self, name: str) -> pd.Series:
         self.check(name)
@@ -38,27 +57,27 @@ class Columns:
             raise InputError(f"More than one column is called {name!r}.")
 
     def spell_out(self, name: str, labels: Sequence[Any]) -> None:
-        """Keep labels such as None, "null", "1.10" or "50%" from being taken for gaps or numbers."""
+        """Take words such as NA for gaps, but keep labels such as None, "null", "1.10" or "50%"."""
         if name not in self.frame.columns:
             return
         cells, spellings = self[name], {_spelling(label) for label in labels if isinstance(label, str)}
-        gaps = cells.isna().any()
-        if self._path and (spellings if is_numeric_dtype(cells) else gaps and spellings & MISSING):
-            texts = self._texts(name)
-            cells = cells.astype(object).mask(texts.map(_spelling).isin(spellings), texts)
-        self.frame[name] = cells.astype(object).fillna("None") if gaps and None in labels else cells
+        if not is_numeric_dtype(texts := self._cells[name]):
+            words = {cell for cell in texts.tolist() if isinstance(cell, str)}
+            declared = {word for word in words if _spelling(word) in spellings}
+            for chosen, replacement in ((set(filter(is_missing, words)), None), (declared, texts.to_numpy())):
+                if chosen:
+                    among = [isinstance(cell, str) and cell in chosen for cell in texts.tolist()]
+                    cells = cells.astype(object).mask(np.array(among), replacement)
+        self.frame[name] = (
+            cells.astype(object).fillna("None") if None in labels and cells.isna().any() else cells
+        )
 
     def names(self, name: str) -> pd.Series:
         """A column that names groups, in which 1.1 and 1.10 are two."""
         codes, values = self.distinct(name)
-        if self._path and is_float_dtype(self[name]) and (texts := self._texts(name)).nunique() > len(values):
-            return texts
+        if self._is_file and is_float_dtype(self[name]) and self._cells[name].nunique() > len(values):
+            return self._cells[name]
         return pd.Series(values).take(codes)
-
-    def _texts(self, name: str) -> pd.Series:
-        """The column as its file has it."""
-        rows = read_rows(self._path or "", expected=self._expected)
-        return pd.Series({line: row.get(name) for line, row in rows}, dtype=object).reindex(self.frame.index)
 
     def place(self, row: int | np.integer) -> str:
         return f"{self._place} {self.frame.index[row]}"
@@ -87,11 +106,25 @@ class Columns:
     def subsets(
         self, name: str, labels: Sequence[Any], kind: str
     ) -> tuple[np.ndarray, list[tuple[int, ...]]]:
-        """For a column of lists: each row's place among the distinct lists, and their members' positions."""
+        """For a column of lists: each row's place among the distinct lists, and their members' positions.
+
+        A member that is listed several times stands as often.
+        """
         return self._members(name, Labels(labels, kind), _parts)
 
     def numbers(self, name: str, low: float, high: float = inf, advice: str = "") -> np.ndarray:
-        values: np.ndarray = pd.to_numeric(self[name], errors="coerce").to_numpy(float, na_value=np.nan)
+        """The column as numbers from `low` to `high`. A percentage is of `high`, or of 1 if there is none."""
+        column = self[name]
+        if not (self._is_file or is_numeric_dtype(column)):
+            column = with_numbers(column.to_frame(), self._place, expected=[name], counts=self._counts)[name]
+        values: np.ndarray = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if high not in (1, inf) and not is_numeric_dtype(texts := self._cells[name]):
+            percentages = np.array([str(cell).rstrip().endswith(("%", "\uff05")) for cell in texts.tolist()])
+            self.refuse(
+                percentages & (low != 0 and high != 100),
+                f"{name!r} is a percentage, on a scale from {low:g} to {high:g}.",
+            )
+            values = np.where(percentages, values * high, values)
         faulty = ~(np.isfinite(values) & (low <= values) & (values <= high))
         if faulty.any():
             wanted = f"of at least {low:g}" if high == inf else f"from {low:g} to {high:g}"
@@ -103,7 +136,7 @@ class Columns:
         codes, values = self.distinct(name)
         members: list[tuple[int, ...]] = []
         try:
-            members.extend(tuple(sorted({labels.find(part) for part in split(value)})) for value in values)
+            members.extend(tuple(sorted(map(labels.find, split(value)))) for value in values)
         except LabelError as error:
             place = self.place(np.argmax(codes == len(members)))
             raise LabelError(f"{place}, column {name!r}: {error}") from None

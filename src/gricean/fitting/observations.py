@@ -40,7 +40,9 @@ class Observations:
             for axis in game.variables
             if any(isinstance(label, str) and "," in label for label in axis.labels)
         ]
-        self.columns = columns = Columns(trials.data, [*self._mentioned, *TELLING], worded)
+        self.columns = columns = Columns(
+            trials.data, [*self._mentioned, *TELLING], worded, [layout.count] if layout.count else []
+        )
         self.given = given = _known(game, layout, given, asked, columns)
         if both := [axis.name for axis in asked if axis in given]:
             raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")
@@ -49,6 +51,8 @@ class Observations:
             if answers and axis in asked and name == axis.name:
                 _require(name, "response", columns)
             columns.spell_out(name, axis.labels)
+        if layout.rating:
+            columns.spell_out(layout.rating, layout.likert or ())
         self.skipped = self._drop_unanswered([layout.rating] if layout.rating else [*asked.values()], answers)
         self.size = len(columns.frame)
         shown, displays = self._displays(game)
@@ -112,7 +116,7 @@ class Observations:
         columns = self.columns
         empty = np.any([columns[name].isna() for name in names], axis=0) if answers else None
         if empty is not None:
-            columns.frame = columns.frame[~empty]
+            columns.keep(~empty)
         if columns.frame.empty:
             raise InputError("There are no trials with a response.")
         return 0 if empty is None else int(empty.sum())

@@ -18,6 +18,7 @@ from gricean.core.errors import InputError
 from gricean.core.game import Game, Level, Prior, Questions, Term
 from gricean.core.table import Axis, Table
 from gricean.files import Source, replacing
+from gricean.files.output import FITTED_MODEL
 from gricean.fitting.expressions import Cell, Free, Operation
 from gricean.fitting.tables import Layers, Output
 from gricean.fitting.trials import Layout
@@ -53,7 +54,7 @@ _KINDS = {"b": bool, "i": int, "f": float, "O": object}
 def write(record: Record, path: Source, inputs: list[Source]) -> None:
     encoder = _Encoder()
     encoder.encode(record)
-    with replacing(path, inputs=inputs) as file:
+    with replacing(path, inputs=inputs, kind=FITTED_MODEL) as file:
         lines = ",\n".join(json.dumps(entry, allow_nan=False) for entry in encoder.objects)
         file.write(f'{{"format": "{FORMAT}", "version": {VERSION}, "objects": [\n{lines}\n]}}\n')
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from gricean.core import logspace, recursion
 from gricean.core.arrays import Array, namespace
-from gricean.core.game import Game
+from gricean.core.game import Game, on_display
 from gricean.core.logspace import add, contract, log, normalise, support, total
 from gricean.core.table import Axes, Axis, Table, shape_of, stack
 from gricean.fitting.expressions import Cell
 from gricean.fitting.scales import Scale
 
 Shown = tuple[tuple[int, ...], tuple[int, ...]]
-"""A display: the positions of its meanings, and of its utterances."""
+"""A display: the positions of its meanings, repeats included, and of its utterances."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,11 @@ class Task:
     def offered(self, game: Game) -> np.ndarray:
         """For each cell, the log probability of each option under a random guess."""
         axes = self.rows + self.over
-        offers = contract([Table.full((), 0.0), *map(log, self._displayed(game).offered)], keep=axes)
-        return np.reshape(normalise(support(offers), self.over).spread(axes).values, (-1, self.options))
+        shown = self._displayed(game).offered
+        offers = contract([Table.full((), 0.0), *map(log, shown)], keep=axes)
+        if all(table.values.dtype == bool for table in shown):  # or else each repeat is a further chance
+            offers = support(offers)
+        return np.reshape(normalise(offers, self.over).spread(axes).values, (-1, self.options))
 
     def logs(self, game: Game, numbers: Array, cells: Array, mixture: Array) -> Array:
         """log((1 - lapse) · p^power / Σ p^power + lapse · guess), for these cells and each option."""
@@ -93,8 +96,8 @@ class Task:
             return game
         offered = []
         for side, axes in enumerate([game.meanings, (game.utterance,)]):
-            offers = np.zeros(shape_of((self.rows[0], *axes)), bool)
+            offers = np.zeros(shape_of((self.rows[0], *axes)))
             for row, display in zip(offers, self.displays, strict=True):
-                row.flat[list(display[side])] = True
-            offered.append(Table((self.rows[0], *axes), offers))
+                row.flat = np.bincount(display[side], minlength=row.size)
+            offered.append(on_display((self.rows[0], *axes), offers, repeats=side == 0))
         return replace(game, contexts=(self.rows[0], *game.contexts), offered=(*game.offered, *offered))

@@ -47,16 +47,15 @@ def spooled(values: Iterable[Any]) -> Iterator[Callable[[], Iterator[Any]]]:
 
 def write_csv(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]], file: TextIO) -> None:
     """Write CSV whose text stays text in a spreadsheet, and in a terminal."""
-    terminal = file.isatty()
 
     def table() -> Iterator[list[str]]:
-        yield [_cell(column, terminal) for column in columns]
-        yield from ([_cell(value, terminal) for value in row] for row in rows())
+        yield [_cell(column) for column in columns]
+        yield from ([_cell(value) for value in row] for row in rows())
 
     # Without a byte-order mark Excel garbles UTF-8; a pipe's reader is more likely to trip over one.
     if (
         file.seekable()
-        and not terminal
+        and not file.isatty()
         and file.tell() == 0
         and not all("".join(row).isascii() for row in table())
     ):
@@ -64,16 +63,17 @@ def write_csv(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]
     csv.writer(file).writerows(table())
 
 
-def _cell(value: Any, terminal: bool) -> str:
+def _cell(value: Any) -> str:
     if not isinstance(value, str):
         return "" if value is None else _json(value)
-    text = _escaped(value) if terminal else value
+    text = harmless(value.replace("\r\n", "\n"))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
 def _json(value: Any) -> str:
-    return _escaped(json.dumps(value, ensure_ascii=False))
+    return harmless(json.dumps(value, ensure_ascii=False))
 
 
-def _escaped(text: str) -> str:
+def harmless(text: str) -> str:
+    """The text with its control characters escaped, and the marks that reverse the direction of writing."""
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

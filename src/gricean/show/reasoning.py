@@ -51,7 +51,7 @@ def _is_missed(reading: Reading) -> bool:
     scenario = reading.scenario
     if scenario.intended in reading.meanings:
         return credit(reading.meanings, str(scenario.intended)) < 1
-    strategies = reading.strategies or {}
+    strategies = dict(reading.strategies or {})
     known = verdicts(scenario, list(strategies))
     return any(credit(strategies, name) != used for name, used in known.items())
 

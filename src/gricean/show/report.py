@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 import jinja2
 
+from gricean.show.formats import harmless
 from gricean.show.tables import Table
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ def write_report(
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("gricean.show"),
         autoescape=True,
+        finalize=lambda value: harmless(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from gricean.core.errors import InputError
 from gricean.files.headers import plain
-from gricean.text.scenario import Scenario, is_blank
+from gricean.files.missing import is_missing
+from gricean.text.scenario import Scenario
 
 ANSWERS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.fromkeys(
     ("0", "0.0", "false", "f", "no", "n"), False
@@ -20,7 +21,7 @@ def verdicts(scenario: Scenario, strategies: Sequence[str]) -> dict[str, bool]:
     if scenario.strategy is not None:
         return {name: plain(name) == plain(scenario.strategy) for name in strategies}
     fields = {plain(name): value for name, value in (scenario.model_extra or {}).items()}
-    given = {name: value for name in strategies if not is_blank(value := fields.get(plain(name)))}
+    given = {name: value for name in strategies if not is_missing(value := fields.get(plain(name)))}
     return {name: _yes_or_no(name, value) for name, value in given.items()}
 
 

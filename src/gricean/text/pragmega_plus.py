@@ -19,6 +19,7 @@ _TYPES = {  # by a word in the source's name for the type; the first that occurs
     "associat": "overlap",
     "overlap": "overlap",
 }
+_MARKED = ("correct", "true", "1", "1.0", "yes")
 _STRATEGIES = {"literal": "literal", "non-literal": "irony"}
 
 
@@ -47,7 +48,7 @@ def merged(rows: Sequence[Row]) -> Row:
             intro
         )  # a lead-in that is a sentence of its own, such as "Simon answers"
 
-    correct = [row for row in options if str(row.get("is_correct")).casefold() in ("true", "1", "1.0", "yes")]
+    correct = [row for row in options if str(row.get("is_correct")).casefold() in _MARKED]
     if len(correct) != 1:
         raise InputError(
             f"is_correct: {len(correct)} of the scenario's {len(options)} options are marked, not 1."

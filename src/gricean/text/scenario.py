@@ -19,9 +19,13 @@ from pydantic import (
 )
 
 from gricean.core.errors import InputError, listing, unknown
+from gricean.files.missing import is_blank, is_missing
 from gricean.files.numbers import number
 
 STRATEGIES = ("literal", "irony", "hyperbole", "understatement", "metaphor", "indirect")
+
+SPOKEN = ("utterance", "intended")
+"""Fields in which a word such as NA may be meant: it was said, or it is one of the candidates."""
 
 MAX_TEXT = 100_000
 MAX_MEANINGS = 100
@@ -94,15 +98,15 @@ class Scenario(BaseModel):
         if label is None or label in choices:
             return label
         alike = [choice for choice in choices if _loosely(choice) == _loosely(label)]
-        return alike[0] if len(alike) == 1 else label
+        return alike[0] if len(alike) == 1 else None if is_missing(label) else label
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
         count = len(self.meanings)
         if count == 1 or count > MAX_MEANINGS:
             raise ValueError(f"meanings: give from 2 to {MAX_MEANINGS} candidates, or none, not {count}.")
-        if len(set(self.meanings)) < count:
-            repeated = next(meaning for meaning in self.meanings if self.meanings.count(meaning) > 1)
+        if len(set(wordings := list(map(_loosely, self.meanings)))) < count:
+            repeated = next(self.meanings[n] for n, words in enumerate(wordings) if words in wordings[:n])
             raise ValueError(f"meanings: {repeated[:200]!r} is listed more than once.")
         for name in ("meaning_types", "human"):
             if (size := len(getattr(self, name))) not in (0, count):
@@ -118,13 +122,6 @@ class Scenario(BaseModel):
 FIELDS = (*Scenario.model_fields, *(f"{name}_{place}" for name in LISTS for place in range(MAX_MEANINGS + 2)))
 
 
-def is_blank(value: object) -> bool:
-    """Whether a cell is empty, in any of the ways that files and data frames say so."""
-    if isinstance(value, str):
-        return not value.strip()
-    return value is None or (isinstance(value, float) and math.isnan(value))
-
-
 def _loosely(text: str) -> str:
     return " ".join(re.sub(r"[\u2018’“”\"]", "'", normalize("NFKC", text)).casefold().split()).removesuffix(
         "."
@@ -132,14 +129,14 @@ def _loosely(text: str) -> str:
 
 
 def _gathered(row: Mapping[str, Any]) -> dict[str, Any]:
-    """The row without its blank fields, and with numbered columns gathered into lists."""
+    """The row without its missing fields, and with numbered columns gathered into lists."""
     fields: dict[str, Any] = {}
     numbered: dict[str, dict[int, Any]] = {}
     for name, value in row.items():
         if column := NUMBERED.fullmatch(name):
-            if not is_blank(value):
+            if not is_missing(value):
                 numbered.setdefault(LISTS[column[1]], {})[int(column[2])] = value
-        elif name not in Scenario.model_fields or not is_blank(value):
+        elif name not in Scenario.model_fields or not (is_blank if name in SPOKEN else is_missing)(value):
             fields[name] = value
     for name, items in numbered.items():
         if name in fields:

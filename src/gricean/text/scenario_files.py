@@ -7,10 +7,11 @@ from pathlib import Path
 
 from gricean.core.errors import InputError, listing, unknown
 from gricean.files import RowError, Source, read_rows, source_name
-from gricean.files.source import MAX_LINE, Row
-from gricean.files.tables import Headerless
+from gricean.files.delimited import Headerless
+from gricean.files.missing import is_blank, is_missing
+from gricean.files.source import MAX_LINE, Row, suffix_of
 from gricean.text import pragmega_plus
-from gricean.text.scenario import FIELDS, STRATEGIES, Scenario, is_blank
+from gricean.text.scenario import FIELDS, STRATEGIES, Scenario
 
 MAX_REPORTED = 20
 
@@ -140,7 +141,7 @@ class ScenarioFile:
         def by_line(lines: Iterator[str]) -> Iterator[tuple[int, Row]]:
             return ((line, {"utterance": text.strip()}) for line, text in enumerate(lines, 1) if text.strip())
 
-        suffix = Path(self.source).suffix.lower()
+        suffix = suffix_of(self.source)
         if self.sentences and suffix in ("", ".txt", ".md"):
             return whole
         return by_line if suffix == ".txt" else None
@@ -158,7 +159,7 @@ def scenarios_of(
         name: value for name, value in row.items() if name not in columns.values() and name not in columns
     }
     fields |= {name: row[column] for name, column in columns.items() if column and column in row}
-    if is_blank(fields.get("id")):
+    if is_missing(fields.get("id")):
         fields["id"] = number
     text = fields.get("utterance")
     if not sentences or not isinstance(text, str) or is_blank(text):

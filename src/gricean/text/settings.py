@@ -96,7 +96,9 @@ class Settings:
         """Refuse a model, file or server that none of these methods would use, and warn of an ablation."""
         for users, names in (
             (LANGUAGE_MODEL_METHODS, ("server", "alternatives_model", "prompts")),
-            (ENTAILMENT_METHODS, ("weights", "generator", "strategy_only")),
+            (ENTAILMENT_METHODS, ("strategy_only",)),
+            (("grounded", "prior"), ("weights",)),
+            (("grounded",), ("generator",)),
         ):
             given = [name for name in names if getattr(self, name)]
             if given and not set(users).intersection(methods):

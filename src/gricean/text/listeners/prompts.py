@@ -10,7 +10,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gricean.core.errors import InputError, listing, unknown
-from gricean.files.source import blocks_of, decoded, opened
+from gricean.files.encodings import decoded
+from gricean.files.source import opened
 from gricean.text.backends.language_model import MOST_OPTIONS
 from gricean.text.scenario import Scenario
 
@@ -140,8 +141,8 @@ class Prompts(_Table):
 
 
 def _toml(path: Path) -> dict[str, Any]:
-    with opened(path) as file:
-        text = "".join(decoded(blocks_of(file), path))
+    with opened(path) as blocks:
+        text = "".join(decoded(blocks, path))
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:

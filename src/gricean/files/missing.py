@@ -1,0 +1,23 @@
+"""What counts as a missing value: the same in scenarios, trials and data frames."""
+
+import math
+
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+
+
+def is_blank(value: object) -> bool:
+    """Whether a cell is empty."""
+    if isinstance(value, str):
+        return not value.strip()
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def is_missing(value: object) -> bool:
+    """Whether a cell is empty, or holds what R, Excel, pandas or JavaScript writes for a gap.
+
+    >>> [is_missing(cell) for cell in ("NA", "null", "NaN", "Nan", "None")]
+    [True, True, True, False, False]
+    """
+    return is_blank(value) or (
+        isinstance(value, str) and value.strip().casefold() in MISSING and value != "Nan"
+    )
