@@ -323,3 +323,44 @@ def test_a_program_inside_another_sees_that_ones_variables_change():
         return before, roll()[3]
 
     assert outer().mode == pytest.approx((1 / 3, 1))
+
+
+def test_keys_match_by_name():
+    @g.marginal
+    def told(flip):
+        a, b = g.sample({1: 9, 2: 1}), g.sample([1, 2])
+        return {"b": b, "a": a} if flip else {"a": a, "b": b}
+
+    turned = g.marginal(lambda: {"b": g.sample([2]), "a": g.sample([1])})
+
+    @g.marginal
+    def guess(seen):
+        flip = g.sample([False, True])
+        g.observe(told(flip), seen())
+        return flip
+
+    for seen in (lambda: {"b": 2, "a": 1}, lambda: (1, 2), lambda: g.sample(turned())):
+        assert guess(seen)[True] == pytest.approx(0.5)
+    assert (
+        told(True).log_prob(turned().sample())
+        == told(True).log_prob({"b": 2, "a": 1})
+        == pytest.approx(log(0.45))
+    )
+    assert turned().sample(seed=np.random.default_rng(0))["a"] == 1
+
+
+GENERATOR = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        lambda: g.sample([0, 1]) + (random.random() < 0.5),
+        lambda: g.sample([0, 1]) + np.random.randint(2),
+        lambda: g.sample([0, 1]) + GENERATOR.integers(2),
+        lambda: g.Distribution({0: 1, 1: 1}).sample(),
+    ],
+)
+def test_a_program_that_draws_its_own_random_numbers_is_refused(program):
+    with pytest.raises(g.InputError, match="draws random numbers"):
+        g.marginal(program)()

@@ -11,12 +11,16 @@ from gricean.core import randomness
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.programs.choices import Choice, as_options
+from gricean.programs.generators import random_states
 from gricean.programs.memo import contents, fingerprint
+from gricean.programs.outcomes import KeyOrders
 from gricean.programs.search import Search, Work, running
 
 P = ParamSpec("P")
 
 MOST_PATHS = 2_000_000
+TRIES = 3
+"""Another thread may draw a random number while a program runs, but hardly each time."""
 
 
 @overload
@@ -44,19 +48,31 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
     # A program that is defined inside another reads that one's variables, which may change between calls.
     closure = getattr(program, "__closure__", None) if running.get() else None
 
-    @wraps(program)
-    def distribution(*args: Any, **kwargs: Any) -> Distribution:
-        caller = running.get()
-        work = Work(most_paths) if caller is None else caller.work
+    orders: KeyOrders = {}
+
+    def solved(work: Work, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Distribution:
         enclosed = closure and tuple(map(contents, closure))
         key = (program, enclosed, fingerprint(kwargs) if kwargs else None, *map(fingerprint, args))
         found = work.memo.get(key)
         if found is None:
             arguments = signature.bind(*args, **kwargs).arguments
-            found = Search(name, partial(program, *args, **kwargs), work).remember(key, arguments)
+            found = Search(name, partial(program, *args, **kwargs), work, orders).remember(key, arguments)
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
+
+    @wraps(program)
+    def distribution(*args: Any, **kwargs: Any) -> Distribution:
+        if caller := running.get():
+            return solved(caller.work, args, kwargs)
+        for _ in range(TRIES):
+            before, found = random_states(program), solved(Work(most_paths), args, kwargs)
+            if random_states(program) == before:
+                return found
+        raise InputError(
+            f"The program {name} draws random numbers, so it has no exact result. Choose with g.sample, and "
+            "not with random, numpy.random or a Distribution's sample method."
+        )
 
     return distribution
 

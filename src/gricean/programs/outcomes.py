@@ -12,12 +12,15 @@ from gricean.core.errors import InputError, listing
 from gricean.core.table import Axis, Table, shape_of
 from gricean.programs.choices import Choice, log_total
 
+KeyOrders = dict[frozenset[Any], tuple[Any, ...]]
+"""The order in which a program first gave some keys. Later calls keep to it, so their labels match."""
+
 
 class Outcomes:
     """The log weights of the paths to each return value, which is kept as a tuple with a label a variable."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, orders: KeyOrders) -> None:
+        self.name, self.orders = name, orders
         self.scores: dict[tuple[Any, ...], list[float]] = {}
         self.keys: tuple[Any, ...] = ()
         self.sources: list[tuple[int, int, Choice]] = []
@@ -25,7 +28,9 @@ class Outcomes:
 
     def add(self, value: Any, score: float, trail: list[Choice]) -> None:
         if not self.scores:
-            self.keys = tuple(value) if isinstance(value, dict) else ()
+            self.keys = (
+                self.orders.setdefault(frozenset(value), tuple(value)) if isinstance(value, dict) else ()
+            )
             self.sources = [(n, *step) for n in range(len(self.keys) or 1) for step in enumerate(trail)]
         labels = self._labels(value) if self.keys else (value,)
         try:

@@ -14,7 +14,7 @@ from gricean.core.distribution import Distribution
 from gricean.core.errors import ImpossibleError, InputError
 from gricean.core.table import Axis
 from gricean.programs.choices import Choice
-from gricean.programs.outcomes import Outcomes
+from gricean.programs.outcomes import KeyOrders, Outcomes
 
 PATHS_PER_CALL = 20
 """What a nested call counts for against the limit on paths: about its cost in time."""
@@ -43,8 +43,8 @@ class Work:
 class Search:
     """A depth-first walk over a program's paths. Each run replays the `trail` of choices, then extends it."""
 
-    def __init__(self, name: str, program: Callable[[], Any], work: Work) -> None:
-        self.name, self.program, self.work = name, program, work
+    def __init__(self, name: str, program: Callable[[], Any], work: Work, orders: KeyOrders) -> None:
+        self.name, self.program, self.work, self.orders = name, program, work, orders
         self.trail: list[Choice] = []
         self.dice: random.Random | None = None
         self.choices, self.factors, self.score = 0, 0, 0.0
@@ -71,7 +71,7 @@ class Search:
         return found
 
     def _enumerate(self, arguments: Mapping[str, Any]) -> Distribution:
-        outcomes = Outcomes(self.name)
+        outcomes = Outcomes(self.name, self.orders)
         self._spend(PATHS_PER_CALL if len(self.work.memo) > 1 else 1)
         for paths in count(1):
             try:

@@ -1,0 +1,29 @@
+"""Noticing that a program draws random numbers of its own, which exact enumeration cannot follow."""
+
+import random
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gricean.core import randomness
+
+
+def random_states(program: Callable[..., Any]) -> list[Any]:
+    """The state of the global generators, and of any that the program names. A draw changes it."""
+    names = getattr(getattr(program, "__code__", None), "co_names", ())
+    reached = [*map(getattr(program, "__globals__", {}).get, names)]
+    for cell in getattr(program, "__closure__", None) or ():
+        with suppress(ValueError):  # not assigned yet
+            reached.append(cell.cell_contents)
+    states: list[Any] = [random.getstate(), randomness.shared.getstate()]
+    states += [each.getstate() for each in reached if type(each) is random.Random]
+    if "numpy.random" in sys.modules:
+        legacy: list[Any] = [np.random, *(each for each in reached if isinstance(each, np.random.RandomState))]
+        states += [(state[1].tobytes(), *state[2:]) for state in (each.get_state() for each in legacy)]
+        states += [
+            repr(each.bit_generator.state) for each in reached if isinstance(each, np.random.Generator)
+        ]
+    return states
