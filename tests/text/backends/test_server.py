@@ -342,3 +342,44 @@ def test_the_alternatives_model_is_the_servers_if_it_lists_it_and_else_local(moc
     assert not any("prompt" in body for body in mock.bodies)
     next(interpreter.variant(alternatives_model="base").stream([scenario]))
     assert {("prompt" in body, body["model"]) for body in mock.bodies} == {(False, "mock"), (True, "base")}
+
+
+@pytest.mark.parametrize(
+    ("owner", "refusal", "kept"),
+    [
+        ("vllm", "chat_template is not supported for Mistral tokenizers.", "max_tokens"),
+        (
+            "system",
+            "'max_tokens' is not supported. Use 'max_completion_tokens' instead.",
+            "max_completion_tokens",
+        ),
+    ],
+)
+def test_a_field_that_the_server_refuses_is_given_up(mock, owner, refusal, kept):
+    mock.cards[0]["owned_by"], mock.script = owner, [(400, {"message": refusal})]
+    answers = dict(mock.model().choose([QUESTION, Question("And which?", "123")]))
+    assert answers[QUESTION] == pytest.approx([5 / 8, 2 / 8, 1 / 8])
+    optional = {"max_tokens", "max_completion_tokens", "chat_template_kwargs"}
+    assert [body.keys() & optional for body in mock.bodies[1:]] == [{kept}] * 2
+
+
+def test_one_listed_token_is_enough(mock):
+    mock.reply = chat({"2": 0.9})
+    assert mock.ask() == pytest.approx([0.05, 0.9, 0.05])
+
+
+def test_ollama_is_known_by_any_namespace(mock):
+    mock.cards = [{"id": f"me/{name}:latest", "owned_by": "me", "created": 1} for name in "ab"]
+    before = mock.model("me/a")
+    next(before.choose([QUESTION]))
+    assert mock.bodies[0]["reasoning_effort"] == "none"
+    mock.cards[0]["created"] = 2
+    assert mock.model("me/a").identity != before.identity
+
+
+def test_a_prompt_that_ollama_cuts_is_refused(mock):
+    mock.cards, long = [{"id": "mock:latest", "owned_by": "library"}], Question("Which? " * 900, "123")
+    mock.script = [(200, mock.reply | {"usage": {"prompt_tokens": n}}) for n in (1800, 1864, 1024, 1024)]
+    assert mock.ask(long) == pytest.approx([5 / 8, 2 / 8, 1 / 8])
+    with pytest.raises(InputError, match="read only 1,024 tokens"):
+        mock.ask(long)

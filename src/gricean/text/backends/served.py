@@ -22,6 +22,8 @@ from gricean.text.backends.prefix_tree import shared_length
 from gricean.text.backends.server import RefusalError, Server
 
 TOP_LOGPROBS = 20  # the most that OpenAI and Ollama give, and vLLM by default
+REPLY_TOKENS = 2  # some models put a space before the label
+OLLAMA_CONTEXT = 1500  # bytes that fit, with any template, in its smallest default of 2,048 tokens
 VERY_UNLIKELY = -9999  # OpenAI's mark for a token that has no figure
 
 # The server's tokenizer is unknown, so whatever has the look of a control token is made harmless.
@@ -29,7 +31,7 @@ CONTROL = re.compile(r"<[^\s<>]{1,60}>|\[/?[A-Z_]{3,40}\]")
 
 # A strict server refuses fields beyond OpenAI's. They go to the servers known to take them, by `owned_by`.
 NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
-OLLAMA = "library"
+OLLAMA = "ollama"
 CHAT_FIELDS: dict[str, Any] = {
     "vllm": NO_THINKING,
     "llamacpp": NO_THINKING,
@@ -51,8 +53,11 @@ class ServedModel:
             offer = f"It has {listing(server.models)}." if server.models else "It lists none."
             raise InputError(f"Name one of the models of {server.url} with --model. {offer}")
         self.name = name or str(only["id"])
-        card = server.models.get(self.name, only)  # llama.cpp answers to any name
-        self._owner = str(card.get("owned_by"))
+        # llama.cpp answers to any name, and Ollama to one without its tag.
+        card = server.models.get(self.name) or server.models.get(f"{self.name}:latest", only)
+        self._owner = OLLAMA if any(map(_is_ollamas, server.models.values())) else str(card.get("owned_by"))
+        self._chat_fields = {"max_tokens": REPLY_TOKENS} | CHAT_FIELDS.get(self._owner, {})
+        self._uncut: set[tuple[int, int]] = set()
         # `created` is when the weights changed for Ollama, but the time of asking for vLLM and llama.cpp.
         known = ("id", "root", "meta", "created") if self._owner == OLLAMA else ("id", "root", "meta")
         self.identity = json.dumps([server.url, self.name, *map(card.get, known)], sort_keys=True)
@@ -109,20 +114,56 @@ class ServedModel:
         body = {
             "model": self.name,
             "messages": [turn | {"content": _defused(turn["content"])} for turn in question.conversation],
-            "max_tokens": 2,  # some models put a space before the label
             "temperature": 0,
             "logprobs": True,
             "top_logprobs": TOP_LOGPROBS,
         }
-        top = self._first_word(self._server.call("chat/completions", body | CHAT_FIELDS.get(self._owner, {})))
+        reply = self._chat(body)
+        if self._owner == OLLAMA:
+            self._check_uncut(body, reply)
+        top = self._first_word(reply)
         listed = [sum(p for token, p in top if token.strip() == label) for label in question.labels]
         if question.checked:
             likeliest, most = max(top, key=lambda entry: entry[1])
             check_answered(self.name, sum(listed) / most, likeliest)
         # An unlisted label is no likelier than the last listed token, nor than all unlisted ones together.
         bound = min(min(p for _, p in top), max(1 - sum(p for _, p in top), 1e-9))
+        if len(top) == 1:  # that bound says next to nothing, so they share what is left
+            bound /= max(listed.count(0), 1)
         weights = [p or bound for p in listed]
         return [weight / sum(weights) for weight in weights]
+
+    def _chat(self, body: dict[str, Any]) -> Any:
+        """The reply. If the server refuses a field that can be renamed or left out, it is, from then on."""
+        fields = self._chat_fields
+        try:
+            return self._server.call("chat/completions", body | fields)
+        except RefusalError as error:
+            if "max_tokens" in fields and "max_completion_tokens" in str(error):  # OpenAI's newer models
+                fields = {"max_completion_tokens": REPLY_TOKENS}
+            elif "chat_template_kwargs" in fields and "chat_template" in str(error):  # vLLM with Mistral's
+                fields = {"max_tokens": REPLY_TOKENS}
+            else:
+                raise
+        reply = self._server.call("chat/completions", body | fields)
+        self._chat_fields = fields
+        return reply
+
+    def _check_uncut(self, body: dict[str, Any], reply: Any) -> None:
+        """Ollama drops the start of a long prompt unannounced. Words added there then add no tokens."""
+        first, *others = messages = body["messages"]
+        size = sum(len(message["content"].encode()) for message in messages)
+        kind = (hash(messages[-1]["content"][:100]), size // 64)  # one story's prompts are much alike
+        if size < OLLAMA_CONTEXT or kind in self._uncut:
+            return
+        longer = self._chat(body | {"messages": [first | {"content": "a " * 64 + first["content"]}, *others]})
+        read, more = (_dig(each, "usage", "prompt_tokens") or 0 for each in (reply, longer))
+        if more - read < 32:
+            raise InputError(
+                f"Ollama read only {read:,} tokens of a prompt of {size:,} bytes: it cuts what exceeds its "
+                "context length. Start it with a higher OLLAMA_CONTEXT_LENGTH."
+            )
+        self._uncut.add(kind)
 
     def _first_word(self, reply: Any) -> list[tuple[str, float]]:
         """The likeliest tokens, with their probabilities, at the reply's first place that is not blank."""
@@ -133,7 +174,7 @@ class ServedModel:
         except (AttributeError, LookupError, TypeError):
             raise self._no_figures() from None
         top = [(str(token), math.exp(max(figure, -700))) for token, figure in entries if _is_figure(figure)]
-        if len(entries) < 2 or not top:
+        if not top:
             raise self._no_figures()
         return top
 
@@ -160,6 +201,12 @@ class ServedModel:
             f"{self._server.url} replied without the log-probabilities that were asked for, so {self.name!r} "
             "cannot be scored there."
         )
+
+
+def _is_ollamas(card: dict[str, Any]) -> bool:
+    """Ollama names a model [[host/]namespace/]name:tag, and gives the namespace as its owner."""
+    *path, name = str(card["id"]).split("/")
+    return card.get("owned_by") == "library" or (":" in name and [card.get("owned_by")] == path[-1:])
 
 
 def _defused(text: str) -> str:
