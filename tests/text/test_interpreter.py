@@ -1,3 +1,4 @@
+import pickle
 from itertools import count, islice
 
 import pandas as pd
@@ -83,3 +84,25 @@ def test_a_reading_prints_as_its_two_charts(interpreter):
         *repr(reading.meanings).split("\n"),
         *repr(reading.strategies).split("\n"),
     ]
+
+
+def test_the_model_stays_loaded_when_only_the_question_changes(tiny_entailment_model, monkeypatch):
+    loads, load = [], EntailmentModel.load
+    monkeypatch.setattr(EntailmentModel, "load", lambda self: loads.append(1) or load(self))
+    settings = {"meanings": MEANINGS, "model": tiny_entailment_model, "seed": 7, "cache": False}
+    assert g.interpret("Great.", strategy_only=True, **settings).meaning not in MEANINGS
+    first = len(loads)
+    assert g.interpret("Lovely.", **settings).meaning in MEANINGS
+    assert len(loads) == first > 0
+
+
+def test_a_used_interpreter_can_be_pickled(interpreter):
+    reading = interpreter.interpret("Great.", meanings=MEANINGS)
+    again = pickle.loads(pickle.dumps(interpreter)).interpret("Great.", meanings=MEANINGS)
+    assert dict(again.meanings) == dict(reading.meanings)
+
+
+def test_the_largest_scenario_is_refused_before_anything_is_scored(interpreter, monkeypatch):
+    monkeypatch.setattr(EntailmentModel, "score", lambda *_, **__: pytest.fail("It was scored."))
+    with pytest.raises(g.InputError, match="limit of 5,000,000 characters"):
+        interpreter.interpret("so " * 33_000, context="Rain. " * 16_000, meanings=list(map(str, range(100))))

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any, Protocol, Self
 
@@ -38,14 +37,18 @@ class Interpreter:
         self.settings.check_used_by([method])
         self._resources = Resources(Cache(persistent=self.settings.cache))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the settings are pickled. A copy loads its own models."""
+        return partial(type(self), **vars(self.settings)), ()
+
     def variant(self, **changes: Any) -> Self:
         """An interpreter with other settings that shares this one's models and scores."""
         check_keywords(changes)
-        other = copy(self)
+        other = object.__new__(type(self))
         other.settings = replace(self.settings, **changes)
+        other._resources = self._resources
         if other.settings.cache != self.settings.cache:  # loaded models hold on to their cache
             other._resources = Resources(Cache(persistent=other.settings.cache))
-        vars(other).pop("listener", None)
         return other
 
     @cached_property
@@ -113,13 +116,16 @@ def _checked(scenarios: Iterable[Any], require: Callable[[Scenario], None]) -> I
 def interpret(utterance: str, **options: Any) -> Reading:
     """Read one utterance. The keywords are the fields of `Scenario` and of `Settings`.
 
-    The models stay loaded for the next call with the same settings.
+    The models stay loaded for the next call that uses the same ones.
     """
     check_keywords(options, [*Scenario.model_fields, *SETTING_NAMES])
     scenario = {name: options.pop(name) for name in Scenario.model_fields if name in options}
     settings = Settings(**options)
     files = [path for path in (settings.weights, settings.prompts) if path and path.exists()]
-    return _kept(settings, *(path.stat().st_mtime_ns for path in files)).interpret(utterance, **scenario)
+    versions = (path.stat().st_mtime_ns for path in files)
+    kept = _kept(replace(settings, depth=None, strategy_only=False, paraphrase=True, without=()), *versions)
+    settings.check_used_by([settings.method])
+    return kept.variant(**vars(settings)).interpret(utterance, **scenario)
 
 
 @lru_cache(maxsize=1)

@@ -25,6 +25,9 @@ ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
 WINDOW = 512
 """The most tokens in a pair. A few models take more, but none has been trained on such pairs."""
 
+CHARACTERS_AT_ONCE = 200_000
+"""Pairs are tokenised so many characters at a time, which bounds memory."""
+
 Encoded = dict[str, list[int]]
 
 
@@ -100,6 +103,17 @@ class EntailmentModel:
 
         Without learned weights, every question gets the model's own three logits.
         """
+        some: list[Pair] = []
+        size = 0
+        for pair in pairs:
+            some.append(pair)
+            if (size := size + sum(map(len, pair))) > CHARACTERS_AT_ONCE:
+                yield from self._score(some, question)
+                some, size = [], 0
+        if some:
+            yield from self._score(some, question)
+
+    def _score(self, pairs: Sequence[Pair], question: str) -> Iterator[tuple[Pair, list[float]]]:
         network = self._networks[question]
         parts = {
             pair: self._fitting(pair, tokens) for pair, tokens in zip(pairs, self.encode(pairs), strict=True)

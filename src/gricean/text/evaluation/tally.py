@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gricean.core.errors import InputError, listing
 from gricean.files import source_name
 from gricean.text.evaluation.detection import detection
-from gricean.text.evaluation.estimates import estimate, whole_pair
+from gricean.text.evaluation.estimates import Estimate, estimate, whole_pair
 from gricean.text.evaluation.measures import EVIDENCE, LABELLED
 from gricean.text.evaluation.pairs import Kinship, families
 from gricean.text.evaluation.results import MAIN_MEASURES, Estimates, Result, Run
@@ -73,7 +73,7 @@ class Tally:
         strategies = [name.removeprefix(LABELLED) for name in evidence if name.startswith(LABELLED)]
 
         def detected(members: NDArray[np.int64]) -> Estimates:
-            figures = {}
+            figures: dict[str, Estimate] = {}
             for strategy in strategies:
                 labels, flags, probabilities = (evidence[kind + strategy][members] for kind in EVIDENCE)
                 found = detection(labels, flags, probabilities, family[members], seed)

@@ -20,7 +20,7 @@ from gricean.text.listeners.rhetoric import (
     story_beside,
     story_of,
 )
-from gricean.text.listeners.scorer import Scorer
+from gricean.text.listeners.scorer import Scorer, check_work
 from gricean.text.reading import Reading
 from gricean.text.resources import Resources
 from gricean.text.scenario import Scenario
@@ -29,6 +29,8 @@ from gricean.text.settings import Settings
 
 PASSAGE_CHARACTERS = 250
 PASSAGES_KEPT = 3
+REMARK_CHARACTERS = 500
+"""How much of a long remark each passage of a long story is weighed against."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class GroundedListener:
             self.settings.strategy_only or not all(scenario.meanings for scenario in scenarios)
         ):
             raise InputError("The method prior needs candidate meanings.")
+        for scenario in () if self.settings.strategy_only else scenarios:
+            check_work((scenario.utterance, meaning) for meaning in scenario.meanings)
         situations = self._situations(scenarios)
         if only_prior:
             beliefs = map(over_meanings, (s.meanings for s in scenarios), self._priors(situations))
@@ -91,7 +95,8 @@ class GroundedListener:
             return story
         before, after = (passages(text, PASSAGE_CHARACTERS) for text in (scenario.context, scenario.after))
         parts = before + after
-        [logits] = self.scorer.scores([[self._pair(STRATEGY, part, scenario) for part in parts]])
+        opening = scenario.model_copy(update={"utterance": scenario.utterance[:REMARK_CHARACTERS]})
+        [logits] = self.scorer.scores([[self._pair(STRATEGY, part, opening) for part in parts]])
         weightiest = np.argsort(-self.rhetoric.relevance(logits), stable=True)[:PASSAGES_KEPT]
         return " ".join(parts[n] for n in sorted({*weightiest, max(len(before) - 1, 0)}))
 

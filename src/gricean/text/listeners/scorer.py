@@ -1,13 +1,14 @@
 """An entailment model behind the cache, with the learned weights that belong to it."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
 
+from gricean.core.errors import InputError
 from gricean.text.backends.adapter import fingerprint
 from gricean.text.backends.entailment import DEFAULT_MODEL, EntailmentModel
 from gricean.text.backends.weights import STRATEGY, Pair, Weights
@@ -16,6 +17,11 @@ from gricean.text.resources import Resources
 from gricean.text.settings import Settings
 
 SHIPPED = Path(__file__).with_name("grounded.safetensors")
+MAX_WORK = 5_000_000
+"""The most characters that the model reads for one question about one scenario: over an hour on two cores."""
+PASSAGE, PAIR = 750, 2000
+"""About how many characters each passage of a long text adds, and how many a pair holds."""
+
 UNTRAINED = (
     "No weights have been learned for this model, so it tells only literal speech from irony. "
     "`gricean train` learns them."
@@ -47,10 +53,25 @@ class Scorer:
 
     def scores(self, groups: Sequence[Sequence[Pair]], question: str = STRATEGY) -> list[np.ndarray]:
         """A row of logits for each pair of each group. All the groups are batched together."""
+        for group in groups:
+            check_work(group)
         pairs = [pair for group in groups for pair in group]
         score = partial(self.model.score, question=question)
         rows = np.array(self._resources.cache.fetch(self.model.scope(question), pairs, score))
         return [rows[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0))]
+
+
+def check_work(pairs: Iterable[Pair]) -> None:
+    """Refuse too much to read. Two long texts cost the product of their lengths: passage meets passage."""
+    work = 0
+    for first, second in pairs:
+        size = len(first) + len(second)
+        work += size if size <= PAIR else PAIR * (len(first) // PASSAGE + 1) * (len(second) // PASSAGE + 1)
+        if work > MAX_WORK:
+            raise InputError(
+                f"Reading each meaning with the utterance and the story takes more than the limit of "
+                f"{MAX_WORK:,} characters. Give fewer meanings, or shorter texts, or use --sentences."
+            )
 
 
 def weights_for(model: EntailmentModel, path: Path | None, cache: Cache) -> Weights | None:
