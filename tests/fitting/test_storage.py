@@ -87,3 +87,11 @@ def test_a_label_that_json_cannot_hold_leaves_the_old_file(tmp_path):
     with pytest.raises(g.InputError, match="Cannot save the label"):
         result.save(path)
     assert path.read_text() == VERSION_1.read_text()
+
+
+def test_a_changed_number_is_noticed(tmp_path):
+    g.load(VERSION_1).save(path := tmp_path / "fit.json")
+    assert g.load(path).log_likelihood == g.load(VERSION_1).log_likelihood
+    path.write_text(path.read_text().replace('"log_likelihood": -', '"log_likelihood": -1'))
+    with pytest.raises(g.InputError, match="changed after it was saved"):
+        g.load(path)

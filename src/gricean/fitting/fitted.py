@@ -132,5 +132,5 @@ def load(path: str | PathLike[str]) -> FittedModel:
         return FittedModel(record)
     except InputError:
         raise
-    except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except (AttributeError, LookupError, RecursionError, StopIteration, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or is not a fitted model: {error}.") from error

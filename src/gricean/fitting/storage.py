@@ -5,6 +5,7 @@ JSON scalar, a list (for a tuple), {"object": position}, {"set": [...]}, {"numbe
 {"array": cells, "shape": [...], "kind": ...}. The last object is the `Record`.
 """
 
+import hashlib
 import json
 from dataclasses import dataclass, fields
 from math import isfinite
@@ -56,7 +57,8 @@ def write(record: Record, path: Source, inputs: list[Source]) -> None:
     encoder.encode(record)
     with replacing(path, inputs=inputs, kind=FITTED_MODEL) as file:
         lines = ",\n".join(json.dumps(entry, allow_nan=False) for entry in encoder.objects)
-        file.write(f'{{"format": "{FORMAT}", "version": {VERSION}, "objects": [\n{lines}\n]}}\n')
+        about = f'"format": "{FORMAT}", "version": {VERSION}, "checksum": "{_checksum(encoder.objects)}"'
+        file.write(f'{{{about}, "objects": [\n{lines}\n]}}\n')
 
 
 def read(path: Source) -> Record:
@@ -72,6 +74,9 @@ def read(path: Source) -> Record:
             f"{path} is in version {document['version']!r} of the format, and this gricean reads "
             f"version {VERSION}. Upgrade gricean."
         )
+    found = _checksum(document["objects"])
+    if document.get("checksum", found) != found:  # the first release wrote none
+        raise ValueError("it was changed after it was saved")
     classes, objects = {kind.__name__: kind for kind in _CLASSES}, list[Any]()
     for entry in document["objects"]:
         values = {name: _decode(value, objects) for name, value in dict(entry).items()}
@@ -79,6 +84,10 @@ def read(path: Source) -> Record:
     if not isinstance(record := objects[-1], Record):
         raise ValueError("it ends too soon")
     return record
+
+
+def _checksum(objects: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(objects, sort_keys=True).encode()).hexdigest()
 
 
 class _Encoder:

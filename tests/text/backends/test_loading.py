@@ -65,7 +65,7 @@ def test_a_folders_identity_follows_its_weights(folder):
 
 
 def test_a_pinned_commit_is_its_own_identity():
-    assert Checkpoint("some/model", "a" * 40).identity == f"some/model@{'a' * 40}"
+    assert Checkpoint("some/model", "a" * 40).identity.startswith(f"some/model@{'a' * 40} ")
 
 
 def test_pickled_weights_are_not_loaded(folder):

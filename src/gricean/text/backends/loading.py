@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -59,14 +60,15 @@ class Checkpoint:
 
     @cached_property
     def identity(self) -> str:
-        """A string that changes whenever the weights do."""
+        """A string that changes whenever the weights do, or the libraries that make the tokens."""
+        libraries = " ".join(map(version, ("transformers", "tokenizers")))
         if self._folder is None:
-            return f"{self.name}@{self.commit}"
+            return f"{self.name}@{self.commit} {libraries}"
         files = sorted(file for file in self._folder.iterdir() if file.is_file())
         state = [
             (file.name, (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files
         ]
-        return f"{self._folder}@{hashlib.sha256(repr(state).encode()).hexdigest()}"
+        return f"{self._folder}@{hashlib.sha256(repr(state).encode()).hexdigest()} {libraries}"
 
     @cached_property
     def commit(self) -> str | None:

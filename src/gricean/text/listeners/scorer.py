@@ -49,7 +49,9 @@ class Scorer:
     @property
     def batch_size(self) -> int:
         """Enough scenarios to fill batches of one length, and few enough to show progress."""
-        return 16 if self.model.device.type == "cpu" else 256
+        if self.model.device.type != "cpu":
+            return 256
+        return 16 if self._settings.paraphrase and not self._settings.strategy_only else 64
 
     def scores(self, groups: Sequence[Sequence[Pair]], question: str = STRATEGY) -> list[np.ndarray]:
         """A row of logits for each pair of each group. All the groups are batched together."""
