@@ -3,7 +3,7 @@
     python benchmarks/plain_classifier.py
 
 It sees the storyless examples of the recipe's strategy stage once, learns its upper six layers in full, and
-gets the same threshold for irony. It has no meanings to offer, so only its strategies are scored.
+gets its thresholds in the same way. It has no meanings to offer, so only its strategies are scored.
 """
 
 import random
@@ -24,7 +24,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
 import recipe
 import sources
 
-MODEL, BATCH, IRONY = "FacebookAI/roberta-base", 32, STRATEGIES.index("irony")
+MODEL, BATCH = "FacebookAI/roberta-base", 32
 
 torch.manual_seed(0)
 tokenizer = AutoTokenizer.from_pretrained(MODEL)
@@ -72,14 +72,13 @@ def predicted(scenarios):
 
 if __name__ == "__main__":
     train()
-    shift = recipe.irony_shift(predicted([tweet for tweet in sources.isarcasm("dev") if not tweet.irony]))
+    shifts = recipe.bias_shifts(predicted(sources.isarcasm("dev") + sources.hypo("dev")))
     for title, scenarios, strategy in [
         ("isarcasm", isarcasm_test(), "irony"),
         ("banking77", banking77_test(), "irony"),
         ("hypo", sources.hypo("test"), "hyperbole"),
     ]:
-        logits, column = predicted(scenarios), STRATEGIES.index(strategy)
-        logits[:, IRONY] += shift
+        logits, column = predicted(scenarios) + shifts, STRATEGIES.index(strategy)
         labels = np.array([verdicts(scenario, STRATEGIES)[strategy] for scenario in scenarios], dtype=float)
         probabilities = torch.tensor(logits).softmax(1)[:, column].numpy()
         pairs = np.unique([s.pair or str(n) for n, s in enumerate(scenarios)], return_inverse=True)[1]

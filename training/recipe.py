@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 import sources
+from sklearn.metrics import f1_score
 
 from gricean.files import replacing
 from gricean.files.cache import cache_folder
@@ -23,6 +24,7 @@ from gricean.show.progress import tracked
 from gricean.text.backends.entailment import EntailmentModel
 from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights, owned_by
 from gricean.text.cache import Cache
+from gricean.text.labels import verdicts
 from gricean.text.scenario import STRATEGIES
 from gricean.text.training.calibration import HeldOut, scaled
 from gricean.text.training.descent import descend
@@ -31,7 +33,6 @@ from gricean.text.training.examples import TrainingExample, grouped, varied
 START = sources.FOLDER / "start.safetensors"
 START_SHA256 = "3aef1aa37179ce039a875867a1f72a6396b9d58904f74f48d785d8fbbd810876"
 RATES = {FUNCTION: 5e-4, STRATEGY: 6e-4}
-IRONY = STRATEGIES.index("irony")
 FALSE_ALARMS = 0.08
 """The share of people's sincere tweets, in the development split, in which irony is heard."""
 
@@ -109,10 +110,9 @@ def stage(model, start, question, taught):
 
 
 def calibrated(model, weights):
-    """The weights with each question scaled to fit the development splits, and irony's threshold set."""
-    tweets = sources.isarcasm("dev")
+    """The weights with each question scaled to fit the development splits, and two thresholds set."""
     scenarios = [
-        *tweets,
+        *sources.isarcasm("dev"),
         *sources.hypo("dev"),
         *some(sources.banking77("dev"), 100),
         *some(sources.model_written("dev/dev3"), 60),
@@ -122,18 +122,29 @@ def calibrated(model, weights):
     development = [TrainingExample.of(scenario, STRATEGIES) for scenario in scenarios]
     held_out = HeldOut(model.with_weights(weights), development, Cache(persistent=True))
     scales = held_out.inverse_temperatures()
-    sincere = [n for n, tweet in enumerate(tweets) if not tweet.irony]
-    shift = irony_shift(scales[STRATEGY] * held_out.tables[STRATEGY].numpy()[sincere])
-    print(f"Scales: {scales}. Irony's bias moves by {shift:.2f}.", held_out.scores(scales), file=sys.stderr)
-    weights = scaled(weights, scales)
-    bias = weights.tensors[f"{STRATEGY}.head.bias"].copy()
-    bias[1 + IRONY] += shift  # the first output is relevance
-    return replace(weights, tensors={**weights.tensors, f"{STRATEGY}.head.bias": bias})
+    shifts = bias_shifts(scales[STRATEGY] * held_out.tables[STRATEGY].numpy())
+    print(f"Scales: {scales}. The strategies' biases move by {shifts.round(2)}.", file=sys.stderr)
+    weights, name = scaled(weights, scales), f"{STRATEGY}.head.bias"
+    bias = weights.tensors[name] + np.pad(shifts, (1, 0))  # the first output is relevance
+    return replace(weights, tensors={**weights.tensors, name: bias})
 
 
-def irony_shift(logits):
-    """What to add to irony's logit, so that it is the highest in `FALSE_ALARMS` of these sincere rows."""
-    return np.quantile(np.delete(logits, IRONY, axis=1).max(axis=1) - logits[:, IRONY], FALSE_ALARMS)
+def bias_shifts(logits):
+    """What to add to each strategy's logit, given the logits of iSarcasm's development split and then HYPO's.
+
+    Irony is then heard in `FALSE_ALARMS` of the sincere tweets, and hyperbole has its best F1.
+    """
+    sarcastic = np.array([tweet.irony for tweet in sources.isarcasm("dev")])
+    exaggerated = np.array([verdicts(row, STRATEGIES)["hyperbole"] for row in sources.hypo("dev")])
+    sincere, sentences = logits[: len(sarcastic)][~sarcastic], logits[len(sarcastic) :][: len(exaggerated)]
+    irony, hyperbole = (
+        np.eye(len(STRATEGIES), dtype=np.float32)[STRATEGIES.index(n)] for n in ("irony", "hyperbole")
+    )
+    shifts = irony * float(np.quantile(sincere[:, irony == 0].max(axis=1) - sincere @ irony, FALSE_ALARMS))
+    candidates = [shifts + hyperbole * step / 4 for step in range(-4, 5)]
+    return max(
+        candidates, key=lambda each: f1_score(exaggerated, hyperbole[(sentences + each).argmax(axis=1)])
+    )
 
 
 def save(weights, path):

@@ -36,7 +36,11 @@ def test_csv_is_flat_and_has_the_columns_of_every_row():
         {"id": "b", "utterance": "v", "meanings": ["x", "y", "z"], "tags": ["late"]},
     ]
     first, second = csv.DictReader(io.StringIO(written(rows, "csv")))
-    assert (first["strategy"], first["input_strategy"], float(first["p_irony"])) == ("irony", "literal", pytest.approx(0.75))
+    assert (first["strategy"], first["input_strategy"], float(first["p_irony"])) == (
+        "irony",
+        "literal",
+        pytest.approx(0.75),
+    )
     assert (first["input_p_meaning_3"], first["p_meaning_3"], first["tags"]) == ("mine", "", "")
     assert (second["meaning"], second["meaning_3"], second["tags"]) == ("z", "z", '["late"]')
     assert float(second["p_meaning_3"]) == float(second["p_meaning"]) == pytest.approx(0.5)

@@ -21,7 +21,10 @@ def random_states(program: Callable[..., Any]) -> list[Any]:
     states: list[Any] = [random.getstate(), randomness.shared.getstate()]
     states += [each.getstate() for each in reached if type(each) is random.Random]
     if "numpy.random" in sys.modules:
-        legacy: list[Any] = [np.random, *(each for each in reached if isinstance(each, np.random.RandomState))]
+        legacy: list[Any] = [
+            np.random,
+            *(each for each in reached if isinstance(each, np.random.RandomState)),
+        ]
         states += [(state[1].tobytes(), *state[2:]) for state in (each.get_state() for each in legacy)]
         states += [
             repr(each.bit_generator.state) for each in reached if isinstance(each, np.random.Generator)

@@ -47,7 +47,7 @@ def test_it_takes_evidence_to_hear_irony(interpreter, context, strategy):
     assert (reading.strategy, reading.meaning) == (strategy, TRIP["meanings"][strategy == "irony"])
 
 
-def test_without_candidates_it_proposes_its_own(interpreter):
+def test_without_candidates_the_generator_does_not_change_the_strategy(interpreter):
     small = interpreter.variant(generator="HuggingFaceTB/SmolLM2-135M-Instruct")
     reading = small.interpret("What a smooth trip.", context=MISHAP, speaker="Mara")
     named = interpreter.variant(strategy_only=True).interpret(
@@ -55,8 +55,12 @@ def test_without_candidates_it_proposes_its_own(interpreter):
     )
     assert (named.strategy, named.meaning) == ("irony", "the opposite of what was said")
     assert dict(reading.strategies) == pytest.approx(dict(named.strategies))
-    assert len(reading.meanings) > 1
-    assert not set(reading.meanings) & set(named.meanings)
+    assert reading.meaning != reading.by_strategy["literal"].mode == "What a smooth trip."
+
+
+def test_a_literal_remark_loads_no_generator(interpreter):
+    reading = interpreter.variant(generator="no/such-model").interpret("My card has not arrived yet.")
+    assert (reading.strategy, reading.meaning) == ("literal", "My card has not arrived yet.")
 
 
 def test_a_copy_of_the_model_in_a_folder_gets_the_same_weights(interpreter):
