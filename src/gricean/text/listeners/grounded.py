@@ -29,6 +29,8 @@ from gricean.text.settings import Settings
 
 PASSAGE_CHARACTERS = 250
 PASSAGES_KEPT = 3
+AGREEMENT = np.log(2)
+"""By how much log f_r must favour a paraphrase."""
 REMARK_CHARACTERS = 500
 """How much of a long remark each passage of a long story is weighed against."""
 
@@ -160,15 +162,18 @@ class GroundedListener:
         return found
 
     def _agree(self, situations: Sequence[Situation], proposals: Sequence[str]) -> list[bool]:
-        """Whether each proposal is what its remark means under the strategy that was heard."""
+        """Whether each proposal is what its remark means under the strategy that was heard.
+
+        That strategy's f_r must favour it over the remark's own words, and more than literal speech does.
+        """
         said = [[situation.scenario.utterance] for situation in situations]
         candidates = [[*words, proposal] for words, proposal in zip(said, proposals, strict=True)]
-        verdicts = []
+        verdicts, literal = [], self.rhetoric.strategies.index("literal")
         for situation, [[own, proposed]] in zip(
             situations, self._functions(situations, said, candidates), strict=True
         ):
             heard = situation.weights.argmax()
-            verdicts.append(bool(proposed[heard] > own[heard] and proposed[heard] > proposed[0]))
+            verdicts.append(bool(proposed[heard] > max(own[heard], proposed[literal]) + AGREEMENT))
         return verdicts
 
     def _priors(self, situations: Sequence[Situation]) -> list[np.ndarray]:

@@ -27,12 +27,13 @@ ATTEMPTS = 2
 class Prompt(NamedTuple):
     """How to ask for one strategy's paraphrase. Each example is a story, speaker, utterance and meaning.
 
-    A second attempt begins the reply with the speaker's name and `opening`.
+    Each attempt has an opening. Unless that is empty, the reply begins with the speaker's name and it: left
+    to itself, a small model rewords sarcasm as praise.
     """
 
     instruction: str
     examples: tuple[tuple[str, str, str, str], ...]
-    opening: str = "means that"
+    openings: tuple[str, str] = ("", "means that")
 
 
 PROMPTS = {
@@ -47,7 +48,7 @@ PROMPTS = {
             ("", "Someone", "Because shouting always helps", "Shouting does not help."),
             ("", "Someone", "Late again? I'm shocked.", "The speaker is not surprised that they are late."),
         ),
-        "does not really",
+        ("does not really", ""),
     ),
     "hyperbole": Prompt(
         "This is exaggerated. Say it without the exaggeration.",
@@ -123,9 +124,7 @@ class Paraphraser:
             ]
             turns = (_turn(each.story, each.speaker, each.utterance, prompt) for each in alike)
             conversations = [[*examples, {"role": "user", "content": turn}] for turn in turns]
-            openings = [
-                f"{_subject(each.speaker)} {prompt.opening}" if each.attempt else "" for each in alike
-            ]
+            openings = [_opening(request, prompt) for request in alike]
             yield from zip(alike, self._model.reply(conversations, MAX_TOKENS, openings), strict=True)
 
     @cached_property
@@ -147,5 +146,6 @@ def _turn(story: str, speaker: str, utterance: str, prompt: Prompt) -> str:
     return f'{story}\n{speaker} says: "{masked(utterance)}"\n{prompt.instruction}'.lstrip()
 
 
-def _subject(speaker: str) -> str:
-    return "The speaker" if speaker == "Someone" else speaker
+def _opening(request: Request, prompt: Prompt) -> str:
+    subject = "The speaker" if request.speaker == "Someone" else request.speaker
+    return (words := prompt.openings[request.attempt]) and f"{subject} {words}"
