@@ -1,3 +1,5 @@
+import warnings
+
 """Fits whose answers are known in closed form, and fits that must say what is wrong with them."""
 
 import math
@@ -206,7 +208,8 @@ def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
 
 @pytest.mark.slow
 def test_the_posterior_is_the_one_that_a_grid_gives(result):
-    import arviz
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # on its first import of each day
+        import arviz
     from numpyro import distributions
 
     drawn = result.posterior({"alpha": distributions.Normal(0, 1)}, draws=1500, chains=2, pointwise=True)

@@ -1,4 +1,4 @@
-"""`gricean train` on the real model: forty examples teach a new strategy, and nothing is forgotten."""
+"""`gricean train` on the real model: forty examples teach a new strategy, and sincere text stays literal."""
 
 import os
 import random
@@ -67,7 +67,7 @@ UNSEEN = [
 ]
 
 
-def test_a_new_strategy_is_learned_and_tickets_raise_no_more_alarms(tmp_path):
+def test_a_new_strategy_is_learned_and_sincere_tickets_stay_literal(tmp_path):
     labelled = {"rhetorical question": RHETORICAL, "irony": SARCASTIC, "literal": SINCERE}
     rows = [{"utterance": text, "strategy": name} for name, texts in labelled.items() for text in texts]
     pd.DataFrame(rows).to_csv(tmp_path / "mine.csv", index=False)
@@ -77,7 +77,7 @@ def test_a_new_strategy_is_learned_and_tickets_raise_no_more_alarms(tmp_path):
 
     tickets = random.Random(0).sample(list(g.datasets.load("banking77/train").text), 300)
     before, after = (g.Interpreter(strategy_only=True, weights=path) for path in (None, tmp_path / "mine"))
-    alarms = [sum(r.strategy != "literal" for r in listener.stream(tickets)) for listener in (before, after)]
-    print("Tickets not heard as literal, before and after:", alarms)
-    assert alarms[1] <= alarms[0]
+    old, new = ([reading.strategy for reading in listener.stream(tickets)] for listener in (before, after))
+    assert new.count("irony") <= old.count("irony")
+    assert new.count("literal") >= 0.99 * len(tickets)  # many are questions, but none is rhetorical
     assert [reading.strategy for reading in after.stream(UNSEEN)].count("rhetorical question") >= 2
