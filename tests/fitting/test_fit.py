@@ -1,9 +1,8 @@
-import warnings
-
 """Fits whose answers are known in closed form, and fits that must say what is wrong with them."""
 
 import math
 import sys
+import warnings
 
 import jax
 import numpy as np
