@@ -36,11 +36,12 @@ def timed(title, interpreter, rows):
 def speed():
     interpreter = g.Interpreter(cache=False)
     told = [row for row in ROWS if row["context"] and len(row["meanings"]) == 4]
-    one_a_pair = chance.sample(list({row["pair"]: row for row in told}.values()), 60)
-    timed("a story with four meanings", interpreter, one_a_pair[:49])
+    one_a_pair = chance.sample(list({row["pair"]: row for row in told}.values()), 25)
+    timed("a story with four meanings", interpreter, one_a_pair)
     lines = [row["utterance"] for row in ROWS if not row["context"]]
     timed("--strategy-only, one line", interpreter.variant(strategy_only=True), lines)
-    timed("a paraphrase", interpreter, list(map(without_candidates, one_a_pair[49:])))
+    ironic = [row for row in told if row["strategy"] == "irony"]  # a literal remark needs no paraphrase
+    timed("a paraphrase", interpreter, list(map(without_candidates, chance.sample(ironic, 9))))
 
 
 def long():
