@@ -28,13 +28,9 @@ class NamedLabel(tuple[Any, ...]):
     names: tuple[str, ...]
 
     def __getitem__(self, key: Any) -> Any:
-        return super().__getitem__(named_position(self.names, key) if isinstance(key, str) else key)
-
-
-def named_position(names: Sequence[str], name: str) -> int:
-    if name not in names:
-        raise unknown("variable", name, names)
-    return names.index(name)
+        if isinstance(key, str) and key not in self.names:
+            raise unknown("variable", key, self.names)
+        return super().__getitem__(self.names.index(key) if isinstance(key, str) else key)
 
 
 class Distribution(Mapping[Any, Any]):

@@ -31,7 +31,8 @@ def under_header(
     if isinstance(first, RowError):
         raise first
     header = [str(cell).strip() for cell in first[1]]
-    columns, passed_over = column_names(header, names, source, first[0]), []
+    titles = dict(zip(column_names(header, names, source, first[0]), header, strict=True))
+    passed_over = []
     for number, entry in enumerate(table):
         if isinstance(entry, RowError):
             yield entry
@@ -42,7 +43,7 @@ def under_header(
         if cells == header or (number < 2 and _is_qualtrics_metadata(cells, header)):
             passed_over.append(line)
         else:
-            yield _row(line, cells, dict(zip(columns, header, strict=True)), names, source)
+            yield _row(line, cells, titles, names, source)
     if passed_over:
         problem = f"these lines repeat or describe the header, and are not read: {listing(passed_over)}."
         warnings.warn(f"{source_name(source)}: {problem}", stacklevel=1)

@@ -53,10 +53,6 @@ class EntailmentModel:
         """The same model, on the same device and in the same precision, with these weights."""
         return EntailmentModel(self.name, str(self.device), str(self.dtype).removeprefix("torch."), weights)
 
-    def scope(self, question: str) -> str:
-        """The name under which a question's scores are cached. Without weights, all questions share one."""
-        return f"pairs {self.identity} {self.weights and question}"
-
     def load(self) -> Any:
         """A new copy of the model as it was published."""
         from transformers import AutoModelForSequenceClassification

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gricean.text.evaluation.estimates import RESAMPLES, Estimate, Values
+from gricean.text.evaluation.estimates import Estimate, Values, resamples
 
 DETECTION_MEASURES = ("auc", "f1", "precision", "recall", "false_alarms")
 
@@ -39,8 +39,7 @@ def detection(
         )
         return np.array([ordered, 2 * hits, hits, hits, alarms]) / np.where(wholes, wholes, np.nan)
 
-    size, random = int(member.max()) + 1, np.random.default_rng(seed)
-    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    draws = resamples(int(member.max()) + 1, seed)
     values, resampled = figures(np.ones_like(member)), np.array([figures(draw[member]) for draw in draws])
     sizes = (len(yes), len(yes), flagged.sum(), yes.sum(), len(yes) - yes.sum())
     return {

@@ -1,6 +1,6 @@
 """Means and calibration error, with intervals from a bootstrap over pairs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,8 +50,7 @@ def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int
     if not columns:
         return {}
 
-    sums, random = np.array(columns), np.random.default_rng(seed)
-    draws = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
+    sums, draws = np.array(columns), resamples(size, seed)
     totals = np.array([sums.sum(axis=1), *(sums @ draw.astype(float) for draw in draws)])
     estimates = {}
     for name, span in spans.items():
@@ -65,6 +64,12 @@ def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int
             low = max(0.0, float(figures[0] - np.quantile(np.abs(gaps[1:] - gaps[0]).sum(axis=1), 0.95)))
         estimates[name] = Estimate(float(figures[0]), low, high, int(block[0, 0]))
     return estimates
+
+
+def resamples(size: int, seed: int) -> Iterator[NDArray[np.intp]]:
+    """For each bootstrap resample, how often each of `size` families is drawn."""
+    random = np.random.default_rng(seed)
+    return (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
 
 
 def whole_pair(accuracy: Values, family: NDArray[np.intp]) -> Values:

@@ -58,9 +58,16 @@ class Scorer:
         for group in groups:
             check_work(group)
         pairs = [pair for group in groups for pair in group]
-        score = partial(self.model.score, question=question)
-        rows = np.array(self._resources.cache.fetch(self.model.scope(question), pairs, score))
+        rows = np.array(cached_scores(self.model, self._resources.cache, pairs, question))
         return [rows[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0))]
+
+
+def cached_scores(
+    model: EntailmentModel, cache: Cache, pairs: Sequence[Pair], question: str
+) -> list[list[float]]:
+    """Each pair's logits, in order. Without learned weights, all the questions share their scores."""
+    scope = f"pairs {model.identity} {model.weights and question}"
+    return cache.fetch(scope, pairs, partial(model.score, question=question))
 
 
 def check_work(pairs: Iterable[Pair]) -> None:

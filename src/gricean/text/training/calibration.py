@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from gricean.text.backends.entailment import EntailmentModel
 from gricean.text.backends.weights import FUNCTION, PRIOR, QUESTIONS, STRATEGY, Weights
 from gricean.text.cache import Cache
 from gricean.text.listeners.rhetoric import Learned
+from gricean.text.listeners.scorer import cached_scores
 from gricean.text.training.examples import TrainingExample
 from gricean.text.training.losses import Labels, pairs_of
 
@@ -100,7 +100,7 @@ def _logits(
     assert model.weights is not None
     groups = [pairs_of(example, question, model.weights) for example in examples]
     pairs = [pair for group in groups for pair in group]
-    rows = cache.fetch(model.scope(question), pairs, partial(model.score, question=question))
+    rows = cached_scores(model, cache, pairs, question)
     logits = torch.zeros(len(examples), width, len(model.weights.tensors[f"{question}.head.bias"]))
     asked = torch.arange(width) < torch.tensor(list(map(len, groups)))[:, None]
     logits[asked] = torch.tensor(rows).view(-1, logits.shape[-1])
