@@ -2,7 +2,7 @@
 
     python training/recipe.py OUTPUT
 
-It goes on from the first release's weights, trains the function question and the strategy question, and
+It goes on from the first release's weights, trains the strategy question and then the function question, and
 calibrates them. Finished stages and the state of an unfinished one are kept in gricean's cache folder, so the
 same command resumes. docs/model-card.md gives the reasons for the mixture.
 """
@@ -22,7 +22,7 @@ from gricean.files import replacing
 from gricean.files.cache import cache_folder
 from gricean.show.progress import tracked
 from gricean.text.backends.entailment import EntailmentModel
-from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights, owned_by
+from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights
 from gricean.text.cache import Cache
 from gricean.text.labels import verdicts
 from gricean.text.scenario import STRATEGIES
@@ -63,13 +63,15 @@ def examples(scenarios, label_noise=0.0):
 
 
 def function_examples():
-    stories = some(sources.model_written("train/run[124578]"), 620)
+    stories = some(sources.model_written("train/run[124578]"), 560)
+    hints = some(sources.model_written("train/hints1"), 280) + sources.model_written("train/hints2")
     return [
-        *examples(with_three_meanings(stories + sources.model_written("train/hints*"))),
-        *examples(some(sources.model_written("train/answers*"), 1150)),
-        *examples(random.Random(0).sample(sources.circa("train"), 600)),
-        *examples(some(sources.figqa(), 200)),
-        *examples(sources.model_written("train/meanings*")),
+        *examples(with_three_meanings(stories + hints)),
+        *examples(some(sources.model_written("train/answers1"), 850)),
+        *examples(sources.model_written("train/answers2")),
+        *examples(random.Random(0).sample(sources.circa("train"), 1000)),
+        *examples(some(sources.figqa(), 260)),
+        *examples(sources.model_written("train/meanings1")),
     ]
 
 
@@ -79,9 +81,8 @@ def strategy_examples():
     turns = [turn for turn in sources.mustard("train") if len(turn.context + turn.utterance) < 150]
     posts = sources.model_written("train/tweets[12]", "train/comments1", "train/figures*", "train/posts")
     return [
-        *examples(
-            2 * sarcastic + turns, label_noise=0.1
-        ),  # many need what only their author or audience knew
+        # Many of these need what only their author or audience knew.
+        *examples(2 * sarcastic + turns, label_noise=0.1),
         *examples(sincere + some(sources.rephrases("train"), 350)),
         *examples(2 * sources.hypo("train")),
         *examples(some(sources.banking77("train"), 400)),
@@ -92,8 +93,8 @@ def strategy_examples():
         *examples(sources.model_written("train/support*")),
         *examples(some(sources.model_written("train/run*"), 850)),
         *examples(some(sources.model_written("train/texts*"), 250)),
-        *examples(some(sources.model_written("train/hints*"), 200)),
-        *examples(some(sources.model_written("train/answers*"), 100)),
+        *examples(some(sources.model_written("train/hints1"), 200)),
+        *examples(some(sources.model_written("train/answers1"), 100)),
     ]
 
 
@@ -117,6 +118,7 @@ def calibrated(model, weights):
         *some(sources.banking77("dev"), 100),
         *some(sources.model_written("dev/dev3"), 60),
         *some(sources.model_written("dev/dev[12]"), 110),
+        *sources.model_written("dev/dev4"),
         *random.Random(0).sample(sources.circa("dev"), 40),
     ]
     development = [TrainingExample.of(scenario, STRATEGIES) for scenario in scenarios]
@@ -157,14 +159,8 @@ def main(output):
     if hashlib.sha256(START.read_bytes()).hexdigest() != START_SHA256:
         sys.exit(f"{START} is not the file that this recipe starts from.")
     model = EntailmentModel(None, None, None)
-    weights = start = Weights.read(START)
-    for question, taught in {FUNCTION: function_examples(), STRATEGY: strategy_examples()}.items():
-        learned = stage(model, start, question, taught)
-        weights = replace(
-            weights,
-            forms={**weights.forms, question: learned.forms[question]},
-            tensors={**weights.tensors, **owned_by(question, learned.of(question))},
-        )
+    weights = stage(model, Weights.read(START), STRATEGY, strategy_examples())
+    weights = stage(model, weights, FUNCTION, function_examples())
     save(calibrated(model, weights), Path(output))
 
 

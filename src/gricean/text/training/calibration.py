@@ -71,7 +71,7 @@ class HeldOut:
         if STRATEGY in enough:
             logits = nn.functional.pad(self.tables[STRATEGY], (1, 0))[:, None]
             scales[STRATEGY] = min(
-                INVERSE_TEMPERATURES, key=lambda s: float(labels.loss(STRATEGY, s * logits))
+                INVERSE_TEMPERATURES, key=lambda s: float(labels.strategy_loss(s * logits))
             )
         others = [name for name in enough if name != STRATEGY]
         grid = (

@@ -4,6 +4,7 @@ import hashlib
 import random
 import time
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,12 @@ import torch
 from gricean.core.errors import GriceanError
 from gricean.files import replacing
 from gricean.files.cache import cache_folder
+from gricean.text.backends.adapter import QuestionNetwork
 from gricean.text.backends.entailment import EntailmentModel
-from gricean.text.backends.weights import Weights
+from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights
 from gricean.text.training.examples import TrainingExample
 from gricean.text.training.losses import Labels, pairs_of
-from gricean.text.training.trainable import TrainableQuestion, prepared
+from gricean.text.training.trainable import TrainableQuestion, pooled, prepared
 
 STEP_TOKENS = 900
 FEWEST_STEPS = 40
@@ -66,12 +68,21 @@ def descend(
     parameters = [parameter for group in groups for parameter in group["params"]]
     done = _restore(saved, parameters, optimiser)
 
+    strategy = QuestionNetwork(body, weights.forms[STRATEGY], weights.of(STRATEGY))
+
+    def loss_on(step: list[TrainingExample]) -> Callable[[torch.Tensor], torch.Tensor]:
+        labels = Labels(step, weights, model.device)
+        if question != FUNCTION:
+            return labels.strategy_loss if question == STRATEGY else labels.prior_loss
+        remarks = [pairs_of(example, STRATEGY, weights)[0] for example in step]
+        heard = strategy.head(pooled(model, strategy, remarks)[0])
+        return partial(labels.function_loss, strategy_logits=heard)
+
     def learned() -> Iterable[TrainingExample]:
         saved_at = time.monotonic()
         for number, step in enumerate(steps[done:], start=done):
-            labels = Labels(step, weights, model.device)
             outputs = trainable([pairs_of(example, question, weights) for example in step])
-            loss = torch.stack([labels.loss(question, logits) for logits in outputs]).sum()
+            loss = torch.stack([*map(loss_on(step), outputs)]).sum()
             if not loss.isfinite():
                 raise GriceanError(
                     f"Training {model.name!r} in {model.dtype} gave a loss that is not finite."

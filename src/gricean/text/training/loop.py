@@ -11,7 +11,7 @@ from pathlib import Path
 from gricean.core.errors import InputError, unknown
 from gricean.files.headers import plain
 from gricean.text.backends.entailment import EntailmentModel
-from gricean.text.backends.weights import QUESTIONS, STRATEGY, Weights
+from gricean.text.backends.weights import FUNCTION, PRIOR, QUESTIONS, STRATEGY, Weights
 from gricean.text.cache import Cache
 from gricean.text.labels import possible_strategies, verdicts
 from gricean.text.listeners.scorer import SHIPPED
@@ -79,7 +79,7 @@ def train(
     epochs = epochs or min(max(2, FEWEST_SEEN // len(scenarios)), MAX_EPOCHS)
     examples = [example for _ in range(epochs) for example in varied(scenarios, weights.strategies, chance)]
     rehearsal = _rehearsal() if start and start.fingerprint == Weights.read(SHIPPED).fingerprint else []
-    for question in QUESTIONS:
+    for question in (PRIOR, STRATEGY, FUNCTION):  # f_r learns beside the new w_r
         if taught := [example for example in examples if example.teaches(question, weights.strategies)]:
             old = [
                 e

@@ -48,13 +48,7 @@ class Labels:
                 readings[row, meanings.index(meaning), strategies.index(strategy)] = 1 / len(example.readings)
         self.offered, self.right, self.readings = (table.to(device) for table in (offered, right, readings))
 
-    def loss(self, question: str, logits: Tensor) -> Tensor:
-        """The summed loss of one question, with the other two tables taken as uniform."""
-        return {PRIOR: self._prior_loss, FUNCTION: self._function_loss, STRATEGY: self._strategy_loss}[
-            question
-        ](logits)
-
-    def joint(self, prior: Tensor | None, functions: Tensor, weights: Tensor | None) -> Tensor:
+    def joint(self, prior: Tensor | None, functions: Tensor, weights: Tensor) -> Tensor:
         """log P(m, r | c, u) from log tables, with the examples as the engine's contexts. None is uniform."""
         model = Model(
             meanings=range(functions.shape[1]),
@@ -64,7 +58,7 @@ class Labels:
             strategies={
                 name: _exp(functions[:, None, :, n]) for n, name in enumerate(self._rhetoric.strategies)
             },
-            strategy_prior=None if weights is None else _exp(weights),
+            strategy_prior=_exp(weights),
         )
         logs: Tensor = model.listener("remark", depth=0).marginal("meaning", "strategy").logs
         return logs
@@ -73,18 +67,24 @@ class Labels:
         """-log P(the labels), summed over the examples."""
         return self._negative_log(joint.flatten(1), self.right.flatten(1))
 
-    def _prior_loss(self, logits: Tensor) -> Tensor:
+    def prior_loss(self, logits: Tensor) -> Tensor:
+        """-Σ log P(the intended meaning | c)."""
         prior = self._rhetoric.prior(logits) + ABSENT * ~self.offered
         return self._negative_log(prior.log_softmax(1), self.right.any(2))
 
-    def _function_loss(self, logits: Tensor) -> Tensor:
-        """Twins also say what the words mean under a strategy that the story speaks against."""
+    def function_loss(self, logits: Tensor, strategy_logits: Tensor) -> Tensor:
+        """-Σ log P(m, r | c, u) beside a fixed w_r, so that f_r learns what the candidates add to it.
+
+        Twins also say what the words mean under a strategy that the story speaks against.
+        """
         functions = self._rhetoric.functions(logits)
         by_strategy = (functions + ABSENT * ~self.offered[..., None]).log_softmax(1)
         readings: Tensor = -(by_strategy * self.readings).sum()
-        return self.negative_log_likelihood(self.joint(None, functions, None)) + READINGS_WEIGHT * readings
+        joint = self.joint(None, functions, self._rhetoric.weights(strategy_logits).log_softmax(1))
+        return self.negative_log_likelihood(joint) + READINGS_WEIGHT * readings
 
-    def _strategy_loss(self, logits: Tensor) -> Tensor:
+    def strategy_loss(self, logits: Tensor) -> Tensor:
+        """-Σ log w_r of the labelled strategies, and the loss in telling a story from its distractor."""
         loss = self._negative_log(self._rhetoric.weights(logits[:, 0]).log_softmax(1), self.right.any(1))
         if logits.shape[1] == 1:
             return loss

@@ -139,7 +139,7 @@ class TrainableQuestion(nn.Module):
         with torch.no_grad():
             self.outputs = nn.ModuleList(
                 OutputLayer(own[f"{name}.weight"], own[f"{name}.bias"], features)
-                for name, features in zip(self.names, self._features(sample), strict=True)
+                for name, features in zip(self.names, pooled(model, self.network, sample), strict=True)
             )
 
     def forward(self, groups: Sequence[Sequence[Pair]]) -> list[Tensor]:
@@ -147,7 +147,7 @@ class TrainableQuestion(nn.Module):
 
         The exits learn from the network, and do not change it.
         """
-        final, *early = self._features([pair for group in groups for pair in group])
+        final, *early = pooled(self.model, self.network, [pair for group in groups for pair in group])
         inputs, sizes = [final, *(features.detach() for features in early)], list(map(len, groups))
         return [
             nn.utils.rnn.pad_sequence(list(layer(features).split(sizes)), batch_first=True)
@@ -163,12 +163,14 @@ class TrainableQuestion(nn.Module):
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in own.items()}
         return replace(self.start, tensors={**self.start.tensors, **owned_by(self.question, arrays)})
 
-    def _features(self, pairs: Sequence[Pair]) -> list[Tensor]:
-        order, batches = [], []
-        for indices, inputs in self.model.batches(self.model.encode(pairs)):
-            order += indices
-            batches.append(self.network.features(**inputs))
-        return [torch.cat(parts)[torch.tensor(order).argsort()] for parts in zip(*batches, strict=True)]
+
+def pooled(model: EntailmentModel, network: QuestionNetwork, pairs: Sequence[Pair]) -> list[Tensor]:
+    """The network's `features` of the pairs, in their order."""
+    order, batches = [], []
+    for indices, inputs in model.batches(model.encode(pairs)):
+        order += indices
+        batches.append(network.features(**inputs))
+    return [torch.cat(parts)[torch.tensor(order).argsort()] for parts in zip(*batches, strict=True)]
 
 
 def _forms(config: Any) -> dict[str, QuestionForm]:
