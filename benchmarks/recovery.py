@@ -66,7 +66,20 @@ def participants(random):
     return g.fit(FREE, trials, agent="speaker", count="n", varying="alpha", starts=1)
 
 
-DESIGNS = {design.__name__: design for design in (choices, slider, likert, participants)}
+def shares(random, people=3):
+    """3 speakers, who each spread a share of 1 over the true words, with noise."""
+    trials = pd.concat([cells(game().speaker(), participant=n) for n in range(people)], ignore_index=True)
+    drawn = random.gamma(20 * trials["p"])  # normalised below, these are Dirichlet, with mean p
+    trials["n"] = drawn / trials.assign(n=drawn).groupby(["participant", "meaning"])["n"].transform("sum")
+    return g.fit(FREE, trials, agent="speaker", count="n", starts=1)
+
+
+def more_shares(random):
+    """10 such speakers."""
+    return shares(random, people=10)
+
+
+DESIGNS = {design.__name__: design for design in (choices, slider, likert, participants, shares, more_shares)}
 
 
 def recover(design, runs):

@@ -10,6 +10,7 @@ People collected these data. If you use a set, cite its paper; docs/paper.md and
 """
 
 import csv
+import json
 import os
 import shlex
 from dataclasses import dataclass
@@ -184,6 +185,37 @@ STUDIES = {
             ),
         ),
     ),
+    "degen2020-reference": Study(
+        "thegricean/RE_production/435419e7c68dd58fc1082602365a1a05e587aafd",
+        (
+            File(
+                "bda_data.json",
+                "models/bdaInput/colorSize/bda_data.json",
+                "3a312a74df6bdf20df0016ef9137005a691a0812c3885bc931badb26c88aeab9",
+                text="gameid condition size color item response context",
+                numbers="roundNum",
+            ),
+        ),
+    ),
+    "degen2015-wonky": Study(
+        "thegricean/wonky_worlds/827ba46f58f18a62d67bbf8c05835bfe590a7b8c",
+        (
+            File(
+                "comprehension_gan.csv",
+                "data/comprehension_gan.csv",
+                "d39579a9d72fb3198127a4a662ca39a9a78bd8b0ab8ddffc051850e89487dd0d",
+                text="Item quantifier",
+                numbers="workerid response",
+            ),
+            File(
+                "priors_fourstep_smoothed.csv",
+                "data/priors_fourstep_smoothed.csv",
+                "624258bcca93e8ba3e8a97d3900131878df4b5072cfdf041095315531c056537",
+                text="Item",
+                numbers=" ".join(map(str, range(16))),
+            ),
+        ),
+    ),
     "scenarios": Study(
         "nightingal3/Fig-QA/fb638f847fb6ef0f336c6f6fd71a3a5311d0b48b",
         (
@@ -298,11 +330,13 @@ NAMES = (*_FILES, *_COUNTS)
 
 
 def load(name: str, data: Source | None = None) -> pd.DataFrame:
-    """One of `NAMES`, such as "kao2015-weather/priors".
+    """One of `NAMES`, such as "kao2015-weather/priors". A study with one table needs only its own name.
 
     `data`, or else the variable GRICEAN_DATA, names a folder with a subfolder for each study, whose files are
     read as they are. Without either, the file is downloaded into gricean's cache.
     """
+    if name in STUDIES and len(files := STUDIES[name].files) == 1:
+        name = f"{name}/{Path(files[0].name).stem}"
     if name not in NAMES:
         raise unknown("data set", name, NAMES)
     if name in _COUNTS:
@@ -364,12 +398,11 @@ def _read(path: Path, file: File) -> pd.DataFrame:
 
 def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
     if path.suffix == ".json":
-        with path.open(encoding="utf-8") as file:
-            return (
-                pd.read_json(file, orient="index", convert_axes=False).filter(wanted).reset_index(drop=True)
-            )
+        records = json.loads(path.read_bytes())
+        return pd.DataFrame(list(records.values()) if isinstance(records, dict) else records).filter(wanted)
     dialect = {"sep": "\t", "quoting": csv.QUOTE_NONE} if path.suffix == ".tsv" else {}
-    return pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False, **dialect)
+    gaps = {"keep_default_na": False, "na_values": ["", "NA"]}  # None is a quantifier
+    return pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False, **gaps, **dialect)
 
 
 def _stripped(cell: object) -> object:

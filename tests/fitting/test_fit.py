@@ -1,6 +1,7 @@
 """Fits whose answers are known in closed form, and fits that must say what is wrong with them."""
 
 import math
+import pickle
 import sys
 import warnings
 
@@ -107,6 +108,57 @@ def test_shares_get_their_errors_from_the_spread_between_participants():
     assert error == pytest.approx(stats.sem(shares) / (0.8 * 0.2) / math.log(2), rel=1e-4)
     with pytest.warns(g.FitWarning, match="not whole numbers"):
         g.fit(MODEL, trials.drop(columns="participant"), **SPEAKER)
+
+
+def test_points_out_of_a_hundred_are_shares_but_a_hundred_choices_are_choices():
+    points = np.array([55, 80, 95, 75, 90])
+    trials = said(*zip(points, 100 - points, strict=True))
+    as_points, as_shares = (g.fit(MODEL, trials.assign(n=trials["n"] / x), **SPEAKER) for x in (1, 100))
+    pd.testing.assert_frame_equal(as_points.parameters, as_shares.parameters)
+    assert as_points.aic == pytest.approx(as_shares.aic)
+    choices = g.fit(MODEL, said((78, 22), (84, 16), (75, 25), (83, 17)), **SPEAKER)
+    assert choices.log_likelihood == pytest.approx(320 * math.log(0.8) + 80 * math.log(0.2))
+
+
+SHARP_AND_VAGUE = said((195, 5), (120, 80), (170, 30), (140, 60))
+
+
+@pytest.fixture(scope="module")
+def varied():
+    return g.fit(MODEL, SHARP_AND_VAGUE, varying="alpha", starts=1, **SPEAKER)
+
+
+def test_a_parameter_may_vary_by_any_column(varied):
+    trials = SHARP_AND_VAGUE.rename(columns={"participant": "item"}).assign(participant=1)
+    by_item = g.fit(MODEL, trials, varying={"alpha": "item"}, starts=1, **SPEAKER)
+    pd.testing.assert_frame_equal(by_item.parameters, varied.parameters)
+    assert by_item.participants.index.name == "item"
+    pd.testing.assert_frame_equal(by_item.predict(trials), varied.predict(SHARP_AND_VAGUE))
+
+
+def test_a_known_participant_is_predicted_by_their_own_value(varied, tmp_path):
+    alphas = varied["alpha"] * np.exp(varied["sd(alpha)"] * (z := np.linspace(-6, 6, 4001)))
+    p = 1 / (1 + 2**-alphas)
+    expected = [
+        np.average(p, weights=stats.norm.pdf(z) * likelihood)
+        for likelihood in (stats.binom.pmf(120, 200, p), stats.binom.pmf(195, 200, p), 1)
+    ]
+    new = pd.DataFrame({"participant": [1, "0", "new"], "meaning": "all", "utterance": "all", "n": 1})
+    assert varied.predict(new)["all"].tolist() == pytest.approx(expected, abs=1e-4)
+    assert varied.score(new).tolist() == pytest.approx(np.log(expected), abs=1e-4)
+    assert varied.score(new.drop(columns="participant")).tolist() == pytest.approx(
+        np.log([expected[2]] * 3), abs=1e-4
+    )
+    varied.save(tmp_path / "fit.json")
+    with pytest.warns(g.FitWarning, match="predicted as a new one"):
+        assert g.load(tmp_path / "fit.json").predict(new)["all"][0] == pytest.approx(expected[2], abs=1e-4)
+
+
+def test_a_pickled_fit_does_all_that_the_fit_did(varied):
+    copy = pickle.loads(pickle.dumps(varied))
+    pd.testing.assert_frame_equal(copy.predict(SHARP_AND_VAGUE), varied.predict(SHARP_AND_VAGUE))
+    pd.testing.assert_frame_equal(copy.cells, varied.cells)
+    assert copy.profile("alpha") == pytest.approx(varied.profile("alpha"))
 
 
 def test_parameters_that_stand_in_for_each_other_or_do_nothing_are_named():

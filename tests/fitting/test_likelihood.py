@@ -21,7 +21,7 @@ def game(objects=OBJECTS, words=WORDS, **settings):
 def scores(model, data, varying=(), **layout):
     """At the starting values."""
     experiment = Experiment(model, [g.Trials(data, **layout)], varying)
-    return experiment.evaluate(experiment.parameters.start(np.random.default_rng(0))).logs
+    return experiment.predictions(experiment.parameters.start(np.random.default_rng(0)))[1]
 
 
 def crossed(**columns):

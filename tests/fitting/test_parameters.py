@@ -116,3 +116,28 @@ def test_declaring_parameters_needs_only_numpy():
         "import sys, gricean as g; g.Free, g.FreeTable, g.Network; print({'jax', 'pandas'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+GRADED = np.array([[1.0, 0.2], [0.3, 0.9]])
+LABELLED = pd.DataFrame(GRADED, ["x", "y"], ["a", "b"])
+W = g.Free("w", 0.7)
+
+
+@pytest.mark.parametrize(
+    ("semantics", "expected"),
+    [
+        ((W * GRADED).exp(), np.exp(0.7 * GRADED)),
+        ((1 + GRADED.T * W).T.log().sqrt(), np.sqrt(np.log1p(0.7 * GRADED))),
+        ((GRADED.tolist() - W).sigmoid(), 1 / (1 + np.exp(0.7 - GRADED))),
+        ((LABELLED[::-1] / W + 1).exp(), np.exp(GRADED / 0.7 + 1)),
+        (g.FreeTable("f", start=3) * 2, [[2, 6], [2, 6]]),
+        (LABELLED[::-1] * g.FreeTable("f", "meaning", start=3) ** W, GRADED * [1, 3**0.7]),
+        ((g.FreeTable("f", start=-1) + GRADED).exp(), np.exp(GRADED + np.array([0, -1]))),
+        ((g.FreeTable("f", start=-1) - GRADED).sigmoid(), 1 / (1 + np.exp(1 + GRADED))),
+    ],
+)
+def test_arithmetic_on_free_arrays_and_tables_is_cell_by_cell(semantics, expected):
+    game = g.Model(["a", "b"], ["x", "y"], semantics).game
+    parameters = Parameters(game)
+    filled, _ = parameters.fill(np, parameters.start(np.random.default_rng(0)))
+    assert filled.semantics.along((game.utterance, *game.meanings)) == pytest.approx(np.array(expected))

@@ -28,6 +28,11 @@ def test_intervals_cover_as_often_as_they_claim(design, runs):
     assert (table["error"] / table["spread"]).between(0.7, 1.4).all()
 
 
+def test_intervals_from_the_shares_of_three_participants_cover_too():
+    coverage = simulations["recover"]("shares", 150)["coverage"]
+    assert coverage.between(stats.binom.ppf(0.001, 150, 0.95) / 150, 0.995).all()
+
+
 @pytest.mark.slow
 def test_the_posterior_of_varying_parameters_agrees_with_maximum_likelihood():
     result = simulations["participants"](np.random.default_rng(0))

@@ -81,6 +81,11 @@ class Game:
         return tuple(axis for prior in priors for axis in prior.over)
 
     @property
+    def choices(self) -> Axes:
+        """What a speaker chooses."""
+        return (self.utterance, *(axis for prior in self.chosen for axis in prior.over))
+
+    @property
     def variables(self) -> Axes:
         return (*self.contexts, self.utterance, *self.meanings, *self.latents)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, Self
 
-from gricean.core import display, recursion, scaling
+from gricean.core import display, recursion, rounding, scaling
 from gricean.core.arrays import is_numpy
 from gricean.core.conversion import to_strategies
 from gricean.core.declare import Variables, check_acyclic, positions
@@ -133,12 +133,19 @@ class Model:
         name = f"L{depth}"
         if depth == 0:
             heard = {axis: position for axis, position in at.items() if axis is game.utterance}
-            agent = recursion.literal_listener(game.select(heard))
-        elif not without(at, game.contexts) and self._in_numpy and (tables := scaling.listener(game, depth)):
+            agents = [recursion.literal_listener(game.select(heard))]
+        elif (
+            not without(at, game.contexts)
+            and self._in_numpy
+            and not rounding.may_decide(game, depth)
+            and (tables := scaling.listener(game, depth))
+        ):
             return Distribution.from_product(tables, over, rows, name, at)
         else:
-            agent = recursion.pragmatic_listener(game, self._speaker(game, depth, at))
-        return Distribution.from_factors(agent.factors((*rows, *at), at), over, rows, name, at)
+            agents = [recursion.pragmatic_listener(game, table) for table in self._speakers(game, depth, at)]
+        return rounding.agreed(
+            [Distribution.from_factors(x.factors((*rows, *at), at), over, rows, name, at) for x in agents]
+        )
 
     def speaker(self, meaning: Any = ..., *, depth: int = 1, **given: Any) -> Distribution:
         """S(depth), over utterances. A meaning with several dimensions is a tuple, or keywords.
@@ -151,12 +158,14 @@ class Model:
         game = self.game.select(self._contexts(at))
         if game.utterance in at:
             raise InputError("The speaker chooses the utterance, so it cannot be given.")
-        choices = self._speaker(game, depth, at)
+        speakers = self._speakers(game, depth, at)
         specific = without(at, game.contexts)
-        meanings = tuple(axis for axis in game.meanings if axis in choices.axes or not specific)
+        meanings = tuple(axis for axis in game.meanings if axis in speakers[0].axes or not specific)
         rows = without(game.contexts + meanings, at)
-        factors = recursion.observed_speaker(game, choices).factors((*rows, *at), at)
-        return Distribution.from_factors(factors, (game.utterance,), rows, f"S{depth}", at)
+        factors = [recursion.observed_speaker(game, table).factors((*rows, *at), at) for table in speakers]
+        return rounding.agreed(
+            [Distribution.from_factors(x, (game.utterance,), rows, f"S{depth}", at) for x in factors]
+        )
 
     def to_strategies(self) -> Self:
         """The (RSA)² model that equals this QUD model at every depth: each question becomes a strategy.
@@ -173,17 +182,24 @@ class Model:
     def __repr__(self) -> str:
         return f"Model over {', '.join(map(repr, self.game.variables))}"
 
-    def _speaker(self, game: Game, depth: int, at: Mapping[Axis, int]) -> Table:
-        """A slice of log S(depth). The last speaker is kept, since questions tend to come in runs."""
+    def _speakers(self, game: Game, depth: int, at: Mapping[Axis, int]) -> list[Table]:
+        """A slice of log S(depth) and, where rounding may decide it, of its rivals.
+
+        The last speaker is kept, since questions tend to come in runs.
+        """
         if not self._in_numpy:  # a kept trace or graph would outlive its use
-            return recursion.speaker(game, depth).select(at)
+            return [recursion.speaker(game, depth).select(at)]
         key = (depth, self._contexts(at))
         last = self._last
         if last is None or last[0] != key:
-            self._last = last = key, scaling.speaker(game, depth) or recursion.speaker(game, depth)
-        return last[1].select(at)
+            if rounding.may_decide(game, depth):
+                last = key, rounding.speakers(game, depth)
+            else:
+                last = key, [scaling.speaker(game, depth) or recursion.speaker(game, depth)]
+            self._last = last
+        return [table.select(at) for table in last[1]]
 
-    _last: tuple[object, scaling.Scaled | Table] | None = None
+    _last: tuple[object, Sequence[scaling.Scaled | Table]] | None = None
 
     @cached_property
     def _in_numpy(self) -> bool:

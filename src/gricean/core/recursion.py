@@ -83,13 +83,28 @@ def observed_speaker(game: Game, speaker: Table) -> Agent:
 def speaker(game: Game, depth: int) -> Table:
     """log S(depth): the utterance and any chosen variables, given everything else."""
     listener = literal_listener(game)
-    fixing = (*union(listener.evidence), *([game.questions.axis] if game.questions else []))
-    shared = tuple(axis for axis in game.latents if axis in fixing)
+    shared = shared_latents(game, listener)
     for k in range(1, depth + 1):
-        level = game.level(k)
-        choices = _choose(game, level, listener, shared if level.shares is None else level.shares)
+        choices = respond(game, game.level(k), listener, shared)
         listener = pragmatic_listener(game, choices)
     return choices
+
+
+def shared_latents(game: Game, literal: Agent) -> Axes:
+    """The latent variables that fix the literal meaning. A speaker takes her listener to know them."""
+    fixing = (*union(literal.evidence), *([game.questions.axis] if game.questions else []))
+    return tuple(axis for axis in game.latents if axis in fixing)
+
+
+def respond(game: Game, level: Level, listener: Agent, shared: Axes) -> Table:
+    """log Sk, from L(k-1)."""
+    shared = shared if level.shares is None else level.shares
+    if level.utility:
+        utility = add(*(_term(game, term, listener, shared) for term in level.utility))
+    else:
+        utility = _informativeness(game, listener, shared)
+    score = add(appeal(level, utility), *map(log_prior, game.chosen), *map(log, game.offered))
+    return normalise(score, game.choices)
 
 
 def project(listener: Table, meanings: Axes, questions: Questions) -> Table:
@@ -112,15 +127,6 @@ def appeal(level: Level, utility: Table) -> Table:
 def _repeats(game: Game) -> list[Table]:
     """log of how often each meaning is on display, where some are there more than once."""
     return [log(table) for table in game.offered if table.values.dtype != bool]
-
-
-def _choose(game: Game, level: Level, listener: Agent, shared: Axes) -> Table:
-    if level.utility:
-        utility = add(*(_term(game, term, listener, shared) for term in level.utility))
-    else:
-        utility = _informativeness(game, listener, shared)
-    score = add(appeal(level, utility), *map(log_prior, game.chosen), *map(log, game.offered))
-    return normalise(score, (game.utterance, *(axis for prior in game.chosen for axis in prior.over)))
 
 
 def _term(game: Game, term: Term, listener: Agent, shared: Axes) -> Table:

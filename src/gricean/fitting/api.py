@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from gricean.core.errors import InputError, needs_extra
+from gricean.core.errors import InputError, listing, needs_extra
 from gricean.core.model import Model
 from gricean.fitting.fitted import warn
 from gricean.fitting.trials import Trials
@@ -20,7 +20,7 @@ def fit(
     model: Model,
     data: Any,
     *,
-    varying: str | Sequence[str] = (),
+    varying: str | Sequence[str] | Mapping[str, str] = (),
     level: float = 0.95,
     starts: int = 4,
     steps: int = 2000,
@@ -38,7 +38,8 @@ def fit(
     Args:
         data: A DataFrame or a file's path, described by the further keywords, which are those of `Trials`.
             Or a list of `Trials`, to fit several tasks at once.
-        varying: The names of parameters that differ between participants, around a typical value.
+        varying: The names of parameters that differ between participants, around a typical value. Or a dict
+            from each name to the column or variable by which it varies, such as `{"alpha": "item"}`.
         level: The coverage of the intervals.
         starts: How many searches to run. The first begins at each parameter's `start`.
         steps: The most steps in one search.
@@ -60,7 +61,7 @@ def fit(
     elif layout:
         raise InputError(f"Give {next(iter(layout))}= to each Trials, rather than to fit.")
     names = list(dict.fromkeys([varying] if isinstance(varying, str) else varying))
-    experiment = Experiment(model, trials, names)
+    experiment = Experiment(model, trials, names, by=_grouping(varying))
     for table in experiment.tables:
         table.check_description()
     if not experiment.count.any():
@@ -100,6 +101,18 @@ def compare(
     losses = groups.rsub(groups[groups.sum().idxmax()], axis=0)
     table = table.assign(held_out=groups.sum(), behind=losses.sum(), error=losses.apply(error_of_sum))
     return table.sort_values("behind")
+
+
+def _grouping(varying: str | Sequence[str] | Mapping[str, Any]) -> str:
+    """The one column by which all the parameters vary."""
+    if not (isinstance(varying, Mapping) and varying):
+        return "participant"
+    by, *others = dict.fromkeys(
+        x for v in varying.values() for x in (v if isinstance(v, list | tuple) and v else [v])
+    )
+    if others or not isinstance(by, str):
+        raise InputError(f"All the parameters must vary by the same column, not by {listing([by, *others])}.")
+    return by
 
 
 def _responses(result: "Fit") -> np.ndarray:

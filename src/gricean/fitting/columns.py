@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Sequence
+from functools import partial
 from math import inf
 from os import PathLike
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from gricean.core.errors import InputError, LabelError, unknown
+from gricean.core.table import Axes
 from gricean.files import source_name
 from gricean.files.frames import read_cells, with_numbers
 from gricean.files.headers import Names
@@ -91,9 +93,7 @@ class Columns:
         """Each row's position among the column's distinct values, and those values. Lists become tuples."""
         column = self[name]
         if column.dtype == object:
-            column = column.map(
-                lambda cell: tuple(cell) if isinstance(cell, list | set | np.ndarray) else cell
-            )
+            column = column.map(_hashable)
         codes, values = pd.factorize(column)
         self.refuse(codes < 0, f"{name!r} is empty.")
         return codes, values.tolist()
@@ -103,13 +103,26 @@ class Columns:
         codes, members = self._members(name, Labels(labels, kind), lambda value: [value])
         return np.take(members, codes)
 
+    def search(self, name: str, labels: "Labels") -> np.ndarray:
+        """Each row's position among the labels, or -1 if it holds none of them or there is no such column."""
+        if name not in self.frame.columns:
+            return np.full(len(self.frame), -1)
+        found = np.full(len(self.frame), -1)
+        for column in (self[name], self._cells[name]):  # as it was typed comes last, and so prevails
+            codes, values = pd.factorize(column)
+            places = np.array([*map(labels.position, values.tolist()), -1])[codes]
+            found = np.where(places < 0, found, places)
+        return found
+
     def subsets(
-        self, name: str, labels: Sequence[Any], kind: str
+        self, name: str, labels: Sequence[Any], kind: str, axes: Axes
     ) -> tuple[np.ndarray, list[tuple[int, ...]]]:
         """For a column of lists: each row's place among the distinct lists, and their members' positions.
 
-        A member that is listed several times stands as often.
+        A member that is listed several times stands as often. It may be a dict with a key for each axis.
         """
+        if self[name].dtype == object:
+            self.frame[name] = self[name].map(partial(_hashable, names=[axis.name for axis in axes]))
         return self._members(name, Labels(labels, kind), _parts)
 
     def numbers(self, name: str, low: float, high: float = inf, advice: str = "") -> np.ndarray:
@@ -154,11 +167,24 @@ class Labels:
             self._spelled.setdefault(_spelling(label), []).append(n)
 
     def find(self, cell: Any) -> int:
+        if (position := self.position(cell)) < 0:
+            raise unknown(self._kind, cell, self._exact)
+        return position
+
+    def position(self, cell: Any) -> int:
+        """-1 if the cell is none of the labels."""
         if cell in self._exact:
             return self._exact[cell]
-        if len(matches := self._spelled.get(_spelling(cell), [])) != 1:
-            raise unknown(self._kind, cell, self._exact)
-        return matches[0]
+        return matches[0] if len(matches := self._spelled.get(_spelling(cell), [])) == 1 else -1
+
+
+def _hashable(cell: Any, names: Sequence[str] = ()) -> Any:
+    """Lists become tuples, and a dict that has these names the label of its values for them."""
+    if isinstance(cell, list | tuple | set | np.ndarray):
+        return tuple(_hashable(member, names) for member in cell)
+    if isinstance(cell, dict) and names and cell.keys() >= set(names):
+        return _hashable([cell[name] for name in names] if names[1:] else cell[names[0]])
+    return str(cell) if isinstance(cell, dict) else cell
 
 
 def _spelling(label: Any) -> str:

@@ -7,12 +7,16 @@ from math import inf, prod
 import jax
 import numpy as np
 import pandas as pd
+from scipy.special import logsumexp
 
 from gricean.core.errors import InputError
 from gricean.core.model import Model
+from gricean.fitting.columns import Labels
 from gricean.fitting.grid import Grid
 from gricean.fitting.likelihood import Batch, compiled, counted
 from gricean.fitting.observations import Observations
+from gricean.fitting.parameters import Parameters
+from gricean.fitting.shares import POINTS
 from gricean.fitting.trials import Trials
 
 MOST_WORK = 100_000_000
@@ -21,30 +25,45 @@ MOST_WORK = 100_000_000
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From a point to the negative log-likelihood, with any penalty on networks, and its gradient."""
 
+Known = tuple[np.ndarray, np.ndarray]
+"""Each row's person, or -1 for a stranger; and people × nodes, where each is likely to lie."""
+
 
 @dataclass(frozen=True)
 class Evaluation:
-    logs: np.ndarray
-    """Each row's log-likelihood, times its count."""
-    probabilities: list[np.ndarray]
-    """For each table, conditions × options, averaged over the population. NaN for an impossible one."""
     means: list[np.ndarray]
-    """The same for the expected response, from 0 to 1."""
+    """For each table, conditions × options: the expected response, from 0 to 1."""
     beliefs: np.ndarray
     """Participants × nodes: where each participant is likely to lie, given their trials."""
 
 
 class Experiment:
+    """The `varying` parameters differ between `people`: the participants, or the values of the column `by`.
+
+    If `pooled`, all rows count as one person's. Without `answers`, the rows need not hold responses.
+    """
+
     def __init__(
-        self, model: Model, trials: Sequence[Trials], varying: Sequence[str] = (), answers: bool = True
+        self,
+        model: Model,
+        trials: Sequence[Trials],
+        varying: Sequence[str] = (),
+        answers: bool = True,
+        by: str = "participant",
+        refinement: int = 0,
+        pooled: bool = False,
     ) -> None:
-        self.model, self.varying = model, tuple(varying)
-        self.tables = [Observations(model.game, table, answers) for table in trials]
+        self.model, self.varying, self.by = model, tuple(varying), by
+        self.tables = [Observations(model.game, table, answers, [self.by]) for table in trials]
+        points = [table for table in self.tables if table.holds_points()]
+        for table in () if varying else points:  # or else it may be the participants that differ so much
+            table.count = table.count / POINTS
         self.count = np.concatenate([table.count for table in self.tables])
+        self.has_shares = bool(points or (self.count % 1).any())
         self._ends = np.cumsum([table.size for table in self.tables])[:-1]
         self.person, self.people = np.zeros(len(self.count), int), pd.Index([None])
-        if varying and answers:
-            self.person, self.people = self.groups("participant")
+        if varying and not pooled:
+            self.person, self.people = self.groups(by)
 
         merged = [_merge(*pair) for pair in zip(self.tables, self.split(self.person), strict=True)]
         self._batches = [batch for batch, _ in merged]
@@ -52,9 +71,12 @@ class Experiment:
         """For each table, each row's position among its distinct responses."""
         self.conditions = [batch.condition[rows] for batch, rows in merged]
         """And among its distinct conditions."""
-        if not self._use(Grid(len(varying))):
+        if not self._use(Grid(len(varying), refinement)):
             raise InputError("This experiment is too large for so many varying parameters. Let fewer vary.")
-        self.parameters = self.likelihood.parameters
+
+    @property
+    def parameters(self) -> Parameters:
+        return self.likelihood.parameters
 
     def refine(self) -> bool:
         """Integrate over participants on a finer grid from now on, unless that would be too large."""
@@ -78,8 +100,7 @@ class Experiment:
         """Each row's group, and the groups. `by` is "participant", a variable of the model or a column."""
         labels = []
         for table in self.tables:
-            roles = {axis.name: name for axis, name in table.given.items()}
-            name = (roles | {"participant": table.participant}).get(by, by)
+            name = table.column_of(by)
             if name == "participant" and name not in table.columns.frame.columns:
                 raise InputError("Name the column that says who responded, with participant='…'.")
             labels.append(table.columns.names(name))
@@ -91,10 +112,31 @@ class Experiment:
         parts = [x.set_axis(table.columns.frame.index) for x, table in zip(parts, self.tables, strict=True)]
         return pd.concat(parts, keys=range(len(parts))) if parts[1:] else parts[0]
 
-    def predictions(self, at: Evaluation) -> pd.DataFrame:
-        """For each row, the probability of each response."""
-        parts = zip(at.probabilities, self.conditions, self.tables, strict=True)
-        return self.labelled([pd.DataFrame(p[rows], columns=table.options) for p, rows, table in parts])
+    def predictions(self, point: np.ndarray, known: Known | None = None) -> tuple[pd.DataFrame, np.ndarray]:
+        """For each row, the probability of each response, and the log-likelihood of its own times its count.
+
+        They are averaged over the population or, for a row of someone `known`, over where that one may lie.
+        """
+        outcomes = self.likelihood.at_nodes(point, self.batches())[0]
+        person, beliefs = known or (np.full(len(self.count), -1), [])
+        weights = np.array([*beliefs, np.exp(self.likelihood.grid.log_weights)])
+        frames, logs = [], []
+        for n, (table, outcome, people) in enumerate(
+            zip(self.tables, outcomes, self.split(person), strict=True)
+        ):
+            chances, own = np.empty((table.size, table.task.options)), np.empty(table.size)
+            for who, rows in pd.Series(people).groupby(people).indices.items():
+                chances[rows] = _average(weights[who], outcome.probabilities)[self.conditions[n][rows]]
+                responses, places = np.unique(self.merged[n][rows], return_inverse=True)
+                own[rows] = logsumexp(outcome.logs[:, responses].T, b=weights[who], axis=1)[places]
+            frames.append(pd.DataFrame(chances, columns=table.options))
+            logs.append(own)
+        return self.labelled(frames), counted(np.concatenate(logs), self.count)
+
+    def among(self, people: pd.Index, by: str) -> np.ndarray:
+        """Each row's position among these people, or -1 if it is a stranger's or names nobody."""
+        labels = Labels(people.tolist(), by)
+        return np.concatenate([table.columns.search(table.column_of(by), labels) for table in self.tables])
 
     def batches(self, included: np.ndarray | bool = True) -> list[Batch]:
         """The data, counting only the `included` rows. Their shapes never change, so nothing recompiles."""
@@ -112,30 +154,33 @@ class Experiment:
 
         return objective
 
-    def evaluate(self, point: np.ndarray) -> Evaluation:
-        """The predictions at a point, for a participant of whom nothing is known."""
-        outcomes, joint = self.likelihood.at_nodes(point, self.batches())
+    def evaluate(self, point: np.ndarray, included: np.ndarray | bool = True) -> Evaluation:
+        """The population's mean responses at a point, and what the `included` rows say of each person."""
+        outcomes, joint = self.likelihood.at_nodes(point, self.batches(included))
         with np.errstate(invalid="ignore"):  # NaN for a participant who did the impossible
             beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
-        log_weights = self.likelihood.grid.log_weights
-        weights = np.exp(log_weights)
-        logs, probabilities, means = [], [], []
-        for outcome, rows in zip(outcomes, self.merged, strict=True):
-            logs.append(np.logaddexp.reduce(outcome.logs.T + log_weights, axis=1)[rows])
-            average = np.tensordot(weights, outcome.probabilities, 1)
-            average[~average.any(axis=1)] = np.nan
-            probabilities.append(average)
-            means.append(np.tensordot(weights, outcome.means, 1))
-        return Evaluation(counted(np.concatenate(logs), self.count), probabilities, means, np.exp(beliefs))
+        weights = np.exp(self.likelihood.grid.log_weights)
+        return Evaluation([np.tensordot(weights, outcome.means, 1) for outcome in outcomes], np.exp(beliefs))
 
     def check(self, point: np.ndarray) -> None:
         """Refuse a start from which no search could move, and say which row is to blame."""
         self.parameters.check(point, "at the starting values")
-        at = self.evaluate(point)
-        for n, logs in enumerate(self.split(at.logs)):
-            self.tables[n].check(logs, np.isnan(at.probabilities[n][self.conditions[n], 0]))
+        outcomes, weights = (
+            self.likelihood.at_nodes(point, self.batches())[0],
+            self.likelihood.grid.log_weights,
+        )
+        for n, (table, outcome) in enumerate(zip(self.tables, outcomes, strict=True)):
+            undefined = np.isnan(_average(np.exp(weights), outcome.probabilities)[self.conditions[n], 0])
+            table.check(counted(outcome.logs.max(axis=0)[self.merged[n]], table.count), undefined)
         if not -inf < self.objective()(point)[0] < inf:
             raise InputError("The likelihood is undefined at the starting values. Check each Free's start=.")
+
+
+def _average(weights: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The mean over nodes, as conditions × options. NaN for an impossible condition."""
+    average = np.tensordot(weights, probabilities, 1)
+    average[~average.any(axis=1)] = np.nan
+    return average
 
 
 def _merge(table: Observations, person: np.ndarray) -> tuple[Batch, np.ndarray]:

@@ -1,17 +1,17 @@
 """Free parameters, and arithmetic on them that is recorded now and done during a fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from functools import cached_property
-from math import inf, isfinite
+from functools import cache, cached_property
+from math import inf
 from numbers import Real
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
-from gricean.core.arrays import Array
+from gricean.core.arrays import Array, is_foreign
 from gricean.core.cells import Placeholder
-from gricean.core.errors import InputError
+from gricean.core.errors import InputError, listing
 
 MOST_NESTING = 100
 
@@ -40,42 +40,89 @@ OPERATIONS: dict[str, Callable[..., Array]] = {
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    def operate(self: "Expression", other: Any) -> Any:
-        if not isinstance(other, Expression | Real | np.bool_):
-            return NotImplemented  # an array then applies the operator to each of its cells
-        other = other if isinstance(other, Expression) else float(other)
-        return Operation(name, (other, self) if reflected else (self, other))
+    def operate(self: "Arithmetic", other: Any) -> Any:
+        return self._operation(name, (other, self) if reflected else (self, other))
 
     return operate
 
 
-class Expression(Placeholder):
-    """A number that depends on free parameters. It supports + - * / ** and abs, and the methods below."""
+class Functions:
+    """The functions of one argument that a fit can differentiate."""
 
+    def _operation(self, name: str, operands: tuple[Any, ...]) -> Any:
+        return operation(name, operands)
+
+    def exp(self) -> Any:
+        return self._operation("exp", (self,))
+
+    def log(self) -> Any:
+        return self._operation("log", (self,))
+
+    def sqrt(self) -> Any:
+        return self._operation("power", (self, 0.5))
+
+    def sigmoid(self) -> Any:
+        """1 / (1 + exp(-x)): a threshold soft enough to fit."""
+        return self._operation("sigmoid", (self,))
+
+
+class Arithmetic(Functions):
+    """+ - * / ** and abs, also with an array or a pandas object on the left."""
+
+    __array_priority__ = __pandas_priority__ = 10_000
     __add__, __radd__ = _operator("add"), _operator("add", reflected=True)
     __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
     __mul__, __rmul__ = _operator("multiply"), _operator("multiply", reflected=True)
     __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
     __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
 
-    def __neg__(self) -> "Expression":
-        return Operation("subtract", (0.0, self))
+    def __neg__(self) -> Any:
+        return self._operation("subtract", (0.0, self))
 
-    def __abs__(self) -> "Expression":
-        return Operation("abs", (self,))
+    def __abs__(self) -> Any:
+        return self._operation("abs", (self,))
 
-    def exp(self) -> "Expression":
-        return Operation("exp", (self,))
 
-    def log(self) -> "Expression":
-        return Operation("log", (self,))
+class FreeArray(Functions, np.ndarray):
+    """An array of expressions."""
 
-    def sqrt(self) -> "Expression":
-        return Operation("power", (self, 0.5))
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return array.view(FreeArray) if array.ndim else array.item()
 
-    def sigmoid(self) -> "Expression":
-        """1 / (1 + exp(-x)): a threshold soft enough to fit."""
-        return Operation("sigmoid", (self,))
+
+@cache
+def _with_functions(kind: type) -> type:
+    """A Series or a DataFrame of expressions."""
+    return type(kind.__name__, (Functions, kind), {"_constructor": property(type)})
+
+
+def operation(name: str, operands: Sequence[Any]) -> Any:
+    """One of `OPERATIONS`, recorded: on numbers and expressions, or on each cell of an array among them."""
+    if all(isinstance(x, Expression | Real | np.bool_) for x in operands):
+        if not any(isinstance(x, Expression) for x in operands):
+            with np.errstate(all="ignore"):  # a table is checked as a whole
+                return float(OPERATIONS[name](np, *map(np.float64, operands)))
+        return Operation(name, tuple(x if isinstance(x, Expression) else float(x) for x in operands))
+    labelled = next((x for x in operands if hasattr(x, "iloc")), None)
+    arrays = (x for x in operands if not isinstance(x, Expression | Real | np.bool_))
+    if not all(x is labelled or isinstance(x, np.ndarray | list) or is_foreign(x) for x in arrays):
+        return NotImplemented
+    each = np.frompyfunc(lambda *cells: _cell(name, cells), len(operands), 1)
+    cells = each(*(np.array(x.tolist() if is_foreign(x) else x, dtype=object) for x in operands))
+    if labelled is not None:
+        kind = type(labelled) if isinstance(labelled, Functions) else _with_functions(type(labelled))
+        return kind(cells, *labelled.axes)
+    return cells.view(FreeArray) if isinstance(cells, np.ndarray) else cells
+
+
+def _cell(name: str, operands: Sequence[Any]) -> "Cell":
+    if (cell := operation(name, operands)) is NotImplemented:
+        raise InputError(f"Cannot {name} {listing(operands)}: arithmetic on a free parameter needs numbers.")
+    return cell  # type: ignore[no-any-return]
+
+
+class Expression(Arithmetic, Placeholder):
+    """A number that depends on free parameters."""
 
     def _refuse(self, *_: object) -> NoReturn:
         raise InputError(
@@ -100,7 +147,7 @@ class Free(Expression):
 
     Args:
         name: Parameters with one name are one parameter.
-        start: Where the search begins. Give it if the value may be far from 1.
+        start: Where the search begins.
         low: The lower bound: 0 by default if the parameter is itself α, a weight or a truth value.
         high: The upper bound.
     """
@@ -128,13 +175,12 @@ class Free(Expression):
 
     @property
     def first(self) -> float:
-        """`start`, or else the middle of the bounds, or else half a unit from the one bound or from 0."""
-        low, high = self.bounds
+        """`start`, or else 0.5, kept half a unit inside the bounds, or in the middle of narrower ones."""
         if self.start is not None:
             return self.start
-        if isfinite(high):
-            return (low + high) / 2 if isfinite(low) else high - 0.5
-        return low + 0.5 if isfinite(low) else 0.5
+        low, high = self.bounds
+        margin = min(0.5, (high - low) / 2)
+        return min(max(0.5, low + margin), high - margin)
 
 
 @dataclass(frozen=True, eq=False)

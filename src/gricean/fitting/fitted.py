@@ -20,7 +20,7 @@ from gricean.fitting.parameters import Parameters
 from gricean.fitting.trials import Trials
 
 if TYPE_CHECKING:
-    from gricean.fitting.experiment import Experiment
+    from gricean.fitting.experiment import Experiment, Known
 
 COLUMNS = ["parameter", "estimate", "error", "low", "high", "note"]
 
@@ -75,17 +75,18 @@ class FittedModel:
         return log(self._record.responses) * self.size - 2 * self.log_likelihood
 
     def predict(self, data: Any) -> pd.DataFrame:
-        """For each trial, the probability of each response from a new participant, with any lapse and power.
+        """For each trial, the probability of each response, with any lapse and power.
 
         `data` is laid out as the fitted trials were (a list, if they were several), but needs no responses.
+        Where parameters vary, a participant of the fit has their own. Any other is one of the population.
         """
         experiment = self._experiment_on(data, answers=False)
-        return experiment.predictions(experiment.evaluate(self._record.point))
+        return experiment.predictions(self._record.point, self._known(experiment))[0]
 
     def score(self, data: Any) -> pd.Series:
-        """Each trial's log-likelihood, as from a new participant."""
+        """Each trial's log-likelihood, under the same predictions."""
         experiment = self._experiment_on(data, answers=True)
-        parts = experiment.split(experiment.evaluate(self._record.point).logs)
+        parts = experiment.split(experiment.predictions(self._record.point, self._known(experiment))[1])
         return experiment.labelled([pd.Series(part, name="log_likelihood") for part in parts])
 
     def save(self, path: Source) -> None:
@@ -120,7 +121,16 @@ class FittedModel:
         if len(tables) != len(layouts):
             raise InputError(f"This model was fitted to {len(layouts)} table(s) of trials; give as many.")
         trials = list(map(Trials.laid_out, tables, layouts))
-        return Experiment(self._free_model, trials, self._record.varying, answers)
+        record = self._record
+        return Experiment(
+            self._free_model, trials, record.varying, answers, record.by, record.refinement, pooled=True
+        )
+
+    def _known(self, experiment: "Experiment") -> "Known | None":
+        by = self._record.by
+        if experiment.varying and any(x.column_of(by) in x.columns.frame for x in experiment.tables):
+            warn([f"A saved fit holds no {by}'s own values, so each is predicted as a new one."])
+        return None
 
 
 def load(path: str | PathLike[str]) -> FittedModel:

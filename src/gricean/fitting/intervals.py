@@ -6,9 +6,11 @@ from statistics import NormalDist
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import stdtrit
 
 from gricean.core.errors import listing
 from gricean.fitting.experiment import Experiment, Objective
+from gricean.fitting.parameters import Parameters
 from gricean.fitting.search import Optimum, descend
 
 FLAT = 1e-6
@@ -22,31 +24,39 @@ class Uncertainty:
     """Wald intervals on the unconstrained scale; for a vague parameter, the profile likelihood's interval."""
 
     def __init__(self, experiment: Experiment, optimum: Optimum, level: float) -> None:
-        self._parameters = parameters = experiment.parameters
-        self._objective, self._optimum = experiment.objective(), optimum
+        self._experiment, self._optimum = experiment, optimum
+        parameters, objective = experiment.parameters, experiment.objective()
+        self._scales = scales = parameters.scales(optimum.point)
         self._z = NormalDist().inv_cdf((1 + level) / 2)
         self.notes: list[str] = []
 
-        hessian = _hessian(self._objective, optimum.point)
+        hessian = _hessian(objective, optimum.point, scales)
         covariance, ridge, inert = _invert(hessian, 1e-11 * max(1.0, abs(optimum.loss)))
-        gradient = self._objective(optimum.point)[1]
+        gradient = scales * objective(optimum.point)[1]
         # A Newton step would gain half of gradient · covariance · gradient.
         self.converged = bool(optimum.finished and gradient @ covariance @ gradient < 2e-3)
-        if (experiment.count % 1).any():
-            covariance = self._robust(experiment, covariance)
-        scalars = len(parameters.scalars)
-        self._errors = np.where(ridge | inert, inf, np.sqrt(covariance.diagonal().clip(0)))[:scalars]
+        variances = naive = covariance.diagonal().clip(0)
+        if experiment.has_shares and (scores := self._scores()) is not None:
+            variances = len(scores) * (scores * scales @ covariance).var(axis=0, ddof=1)
+            self._z = float(stdtrit(len(scores) - 1, (1 + level) / 2))
+        self._inflation = np.sqrt(np.divide(variances, naive, out=np.ones_like(naive), where=naive > 0))
+        self._errors = np.where(ridge | inert, inf, np.sqrt(variances))[: len(parameters.scalars)]
+        self._ridge = [name for name, flat in zip(parameters.names, ridge, strict=False) if flat]
         self.estimates = tuple(
             (name, *self._row(n, ridge[n], inert[n])) for n, name in enumerate(parameters.names)
         )
         self._explain()
+
+    @property
+    def _parameters(self) -> Parameters:
+        return self._experiment.parameters
 
     def profile(self, n: int) -> tuple[float, float]:
         """The values of the nth parameter that a likelihood-ratio test would not reject."""
         return self._value(n, self._limit(n, -1)), self._value(n, self._limit(n, +1))
 
     def _row(self, n: int, ridge: bool, inert: bool) -> tuple[float, float, float, float, str]:
-        centre, error = self._optimum.point[n], self._errors[n]
+        centre, error, scale = self._optimum.point[n], self._errors[n], self._scales[n]
         estimate, bounds = self._value(n, centre), self._parameters.scalars[n].bounds
         if not self.converged:
             return estimate, nan, nan, nan, "not converged"
@@ -55,12 +65,12 @@ class Uncertainty:
         if error > VAGUE and len(self._errors) <= MOST_PROFILED:
             low, high = self.profile(n)
         else:
-            low, high = self._value(n, centre - self._z * error), self._value(n, centre + self._z * error)
+            low, high = (self._value(n, centre + side * self._z * error * scale) for side in (-1, 1))
         if (inert or error > 10) and (low, high) == bounds:
             return estimate, nan, low, high, "unidentified"
         if error > 10 and (low == bounds[0] or high == bounds[1]):
             return estimate, nan, low, high, "at its limit"
-        slope = (self._value(n, centre + 1e-6) - self._value(n, centre - 1e-6)) / 2e-6
+        slope = (self._value(n, centre + 1e-6 * scale) - self._value(n, centre - 1e-6 * scale)) / 2e-6
         return estimate, slope * error if error < inf else nan, low, high, ""
 
     def _value(self, n: int, coordinate: float) -> float:
@@ -73,9 +83,10 @@ class Uncertainty:
 
     def _limit(self, n: int, direction: int) -> float:
         centre, others = self._optimum.point[n], np.arange(self._parameters.size) != n
-        start = self._optimum.point.copy()
+        objective, start = self._experiment.objective(), self._optimum.point.copy()
         stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
         start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
+        scales, walls = self._parameters.scales(start)[others], self._parameters.walls[others]
 
         if n in stuck and direction * centre > 4:  # the search gave up on its way to this very limit
             return direction * inf
@@ -83,34 +94,39 @@ class Uncertainty:
         @cache
         def excess(distance: float) -> float:
             def held(rest: np.ndarray) -> tuple[float, np.ndarray]:
-                loss, gradient = self._objective(np.insert(rest, n, centre + direction * distance))
+                loss, gradient = objective(np.insert(rest, n, centre + direction * distance))
                 return loss, gradient[others]
 
-            rise = descend(held, start[others], 200, 1e-4).loss - self._optimum.loss if distance else 0.0
-            return sqrt(2 * min(max(rise, 0.0), 1e3)) - self._z
+            loss = descend(held, start[others], scales, walls, 200, 1e-4).loss if distance else -inf
+            return sqrt(2 * min(max(loss - self._optimum.loss, 0.0), 1e3)) - float(
+                self._z * self._inflation[n]
+            )
 
-        near, far = 0.0, min(self._z * self._errors[n], 2.0)
+        near, far = 0.0, min(self._z * self._errors[n], 2.0) * self._scales[n] or 1e-9
         while excess(far) < 0:
             if far > abs(centre) + 20:
                 return direction * inf
             near, far = far, 2 * far
         return float(centre + direction * brentq(excess, near, far, xtol=1e-3 * min(far, 1.0)))
 
-    def _robust(self, experiment: Experiment, covariance: np.ndarray) -> np.ndarray:
-        """Shares are not counts, so their likelihood does not know how noisy they are. Participants tell."""
+    def _scores(self) -> np.ndarray | None:
+        """Each participant's gradient, if there are several.
+
+        The likelihood of shares does not know how noisy they are. The spread of these gradients does (the
+        sandwich estimator), and Student's t allows for there being few of them.
+        """
+        experiment = self._experiment
         named = all(table.participant in table.columns.frame for table in experiment.tables)
-        person, people = experiment.groups("participant") if named else (experiment.person, [None])
+        person, people = experiment.groups(experiment.by) if named else (experiment.person, [None])
         if len(people) < 2:
             self.notes.append(
-                "Some counts are not whole numbers, and the intervals treat a share of 1 as one choice. "
-                "Name the participant column, and they will rest on the spread between participants."
+                "The counts are shares, not whole numbers of choices, and the intervals treat each trial as "
+                "one choice. Name the participant column, and they will rest on how participants differ."
             )
-            return covariance
-        scores = np.array(
+            return None
+        return np.array(
             [experiment.objective(person == n)(self._optimum.point)[1] for n in range(len(people))]
         )
-        sandwich: np.ndarray = covariance @ (len(people) * np.atleast_2d(np.cov(scores.T))) @ covariance
-        return sandwich
 
     def _explain(self) -> None:
         if not self.converged:
@@ -123,7 +139,8 @@ class Uncertainty:
         if "unidentified" in names:
             self.notes.append(
                 f"The data cannot identify {names['unidentified']}: other values fit as well. "
-                "Fix one such parameter at a number, or add trials that tell them apart."
+                + f"Only a combination of {listing(self._ridge)} matters. " * (len(self._ridge) > 1)
+                + "Fix one such parameter at a number, or add trials that tell them apart."
             )
         if "at its limit" in names:
             self.notes.append(
@@ -132,10 +149,17 @@ class Uncertainty:
             )
 
 
-def _hessian(objective: Objective, point: np.ndarray, step: float = 1e-4) -> np.ndarray:
-    """By central differences of the exact gradient, which is quicker than compiling second derivatives."""
-    rows = [objective(point + move)[1] - objective(point - move)[1] for move in step * np.eye(len(point))]
-    hessian = np.nan_to_num(np.reshape(rows, (len(point), len(point))) / (2 * step), posinf=0, neginf=0)
+def _hessian(objective: Objective, point: np.ndarray, scales: np.ndarray) -> np.ndarray:
+    """In units of `scales`, by central differences of the exact gradient, which is quicker than compiling
+    second derivatives. A step is shortened until it is small beside the width of the likelihood's peak.
+    """
+    hessian = np.zeros((len(point), len(point)))
+    for n, move in enumerate(np.diag(scales)):
+        for step in 10.0 ** -np.arange(4, 14, 2):
+            change = objective(point + step * move)[1] - objective(point - step * move)[1]
+            hessian[n] = np.nan_to_num(scales * change / (2 * step), posinf=0, neginf=0)
+            if abs(hessian[n, n]) * step**2 < 1e-3:
+                break
     symmetric: np.ndarray = (hessian + hessian.T) / 2
     return symmetric
 

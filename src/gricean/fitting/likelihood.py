@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -51,12 +51,17 @@ class Likelihood:
         self, model: Model, tasks: tuple[Task, ...], varying: tuple[str, ...], people: int, grid: Grid
     ) -> None:
         self.tasks, self._people, self.grid = tasks, people, grid
+        self._design = model, tasks, varying, people, grid
         extras = [*(number for task in tasks for number in task.numbers), *map(spread_of, varying)]
         self.parameters = parameters = Parameters(model.game, extras)
         self.varying = np.array([parameters.index(name) for name in varying], int)
         self.spreads = np.array([parameters.index(spread_of(name).name) for name in varying], int)
         self.loss_and_gradient = jax.jit(jax.value_and_grad(self._loss))
         self._compiled_joint = jax.jit(self._joint)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Compiled functions cannot be pickled, so they are made anew."""
+        return Likelihood, self._design
 
     @cached_property
     def _shifts(self) -> np.ndarray:

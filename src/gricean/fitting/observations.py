@@ -15,6 +15,7 @@ from gricean.core.game import Game
 from gricean.core.table import Axes, Axis, describe, locate, named, shape_of, without
 from gricean.fitting.columns import Columns
 from gricean.fitting.scales import Choice, Likert, Scale, Slider
+from gricean.fitting.shares import are_points
 from gricean.fitting.task import Shown, Task
 from gricean.fitting.trials import Layout, Trials
 
@@ -26,7 +27,7 @@ class Observations:
     """For each row: its `cell` of the task, its `mixture` of strategies, and the `option` that was chosen
     `count` times or given a `rating`. Without `answers`, the rows need not hold responses."""
 
-    def __init__(self, game: Game, trials: Trials, answers: bool = True) -> None:
+    def __init__(self, game: Game, trials: Trials, answers: bool = True, groups: Sequence[str] = ()) -> None:
         self.layout = layout = trials.layout
         self.source = trials.data if isinstance(trials.data, str | PathLike) else None
         self.participant = layout.participant or "participant"
@@ -41,7 +42,7 @@ class Observations:
             if any(isinstance(label, str) and "," in label for label in axis.labels)
         ]
         self.columns = columns = Columns(
-            trials.data, [*self._mentioned, *TELLING], worded, [layout.count] if layout.count else []
+            trials.data, [*self._mentioned, *TELLING, *groups], worded, [layout.count] if layout.count else []
         )
         self.given = given = _known(game, layout, given, asked, columns)
         if both := [axis.name for axis in asked if axis in given]:
@@ -78,6 +79,18 @@ class Observations:
     @property
     def options(self) -> pd.Index:
         return pd.Index(_labels(self.task.over), tupleize_cols=False)
+
+    def column_of(self, name: str) -> str:
+        """The column of "participant" or of a variable. Any other name is a column's own."""
+        roles = {axis.name: column for axis, column in self.given.items()}
+        return (roles | {"participant": self.participant}).get(name, name)
+
+    def holds_points(self) -> bool:
+        """Whether the counts are points out of 100."""
+        if not self.layout.count or self.layout.rating:
+            return False
+        person = self.columns[self.participant] if self.participant in self.columns.frame else 0 * self.cell
+        return are_points(pd.factorize(person)[0], self.cell, self.option, self.count)
 
     def check_description(self) -> None:
         """Refuse an account of the columns that names one that is absent, or passes over a telling one."""
@@ -153,7 +166,7 @@ class Observations:
         ]:
             labels = _labels(axes)
             everything = np.zeros(self.size, int), [tuple(range(len(labels)))]
-            codes, subsets = self.columns.subsets(name, labels, kind) if name else everything
+            codes, subsets = self.columns.subsets(name, labels, kind, axes) if name else everything
             sides.append([subsets[code] for code in codes])
         shown: list[Shown] = list(zip(*sides, strict=True))
         numbers = {display: n for n, display in enumerate(sorted(set(shown)))}

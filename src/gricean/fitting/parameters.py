@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import isfinite
+from math import inf, isfinite
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,11 @@ from gricean.core.table import Table
 from gricean.core.tabulate import Slot, tabulate
 from gricean.fitting.expressions import OPERATIONS, Cell, Expression, Free, Operation, sigmoid
 from gricean.fitting.tables import Layers, Output, check_size
+
+LANDMARKS = np.array([0.01, 0.1, 0.3, 0.6, 0.9, 1.5, 3, 6, 12, 30, 100, 1e3, 1e4, 1e5])
+FRACTIONS = np.array([0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98])
+FARTHEST = 1e6
+"""How many times its starting distance a scalar may go from its one bound. Beyond, rounding steers it."""
 
 
 class Parameters:
@@ -42,6 +47,11 @@ class Parameters:
         self.low, self.high = np.reshape([free.bounds for free in self.scalars], (-1, 2)).T.astype(float)
         self.bounded = np.isfinite(self.low) | np.isfinite(self.high)
         self.units = np.where(self.bounded, 1.0, [max(1, abs(free.first)) for free in self.scalars])
+        self.walls = np.tile([-inf, inf], (self.size, 1))
+        for n in np.flatnonzero(np.isfinite(self.low) != np.isfinite(self.high)):
+            side = 1 if isfinite(self.low[n]) else -1
+            reach = max(side * self.unconstrain(np, n, self.scalars[n].first), 0) + np.log(FARTHEST)
+            self.walls[n, int(side > 0)] = side * reach
         decays = [np.full(network.size, network.decay) for network in self.networks]
         self.decay = np.concatenate([np.zeros(len(declared)), *decays])
         outputs = [Output(network, n) for network in self.networks for n in range(network.cells)]
@@ -52,11 +62,38 @@ class Parameters:
             raise unknown("parameter", name, self.names)
         return self.names.index(name)
 
-    def start(self, random: np.random.Generator, jitter: float = 0.0) -> np.ndarray:
-        """The declared starting values, moved at random by about `jitter`, and random network weights."""
-        scalars = [self.unconstrain(np, n, free.first) for n, free in enumerate(self.scalars)]
+    def start(self, random: np.random.Generator, jitter: float = 0.0, anywhere: bool = False) -> np.ndarray:
+        """The declared starting values, moved at random by about `jitter` times their scales, and random
+        network weights. With `anywhere`, a scalar with two bounds is moved from the middle of them instead.
+        """
+        scalars = np.array([self.unconstrain(np, n, free.first) for n, free in enumerate(self.scalars)])
         weights = [network.draw(random) for network in self.networks]
-        return np.concatenate([scalars + jitter * random.normal(size=len(scalars)), *weights])
+        noise = jitter * random.normal(size=len(scalars))
+        moved = scalars + noise * self.scales(scalars)
+        return np.concatenate(
+            [np.where(anywhere & np.isfinite(self.high - self.low), noise, moved), *weights]
+        )
+
+    def scales(self, point: np.ndarray) -> np.ndarray:
+        """For each coordinate, a step that changes its value by about its size, or by 1, and is at most 1.
+
+        Far bounds make a small step in a coordinate a large one in its value. This undoes that.
+        """
+        with np.errstate(all="ignore"):
+            values = self.values(np, point)
+            per_unit = np.where(self.bounded, 1 / (values - self.low) + 1 / (self.high - values), 1)
+            scales = np.fmin(np.maximum(abs(values), 1) * per_unit, 1)
+        return np.concatenate([scales, np.ones(len(point) - len(scales))])
+
+    def landmarks(self, n: int) -> np.ndarray:
+        """Coordinates of the nth scalar at every order of magnitude, and evenly between two bounds."""
+        low, high = self.scalars[n].bounds
+        values = np.concatenate([LANDMARKS, -LANDMARKS])
+        if isfinite(high - low):
+            values = np.concatenate([values, low + FRACTIONS * (high - low)])
+        elif self.bounded[n]:
+            values = np.union1d(values, values + (low if isfinite(low) else high))
+        return np.asarray(self.unconstrain(np, n, values[(low < values) & (values < high)]))
 
     def unconstrain(self, xp: Any, n: int, value: Array) -> Array:
         """The coordinate at which the nth scalar has this value."""

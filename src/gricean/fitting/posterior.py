@@ -80,8 +80,8 @@ def sample(
             progress_bar=False,
         )
         run.run(jax.random.key(seed))
-        people = {"participant": list(experiment.people)} if experiment.varying else {}
-        dimensions = {f"{name}[participant]": ["participant"] for name in experiment.varying}
+        people = {experiment.by: list(experiment.people)} if experiment.varying else {}
+        dimensions = {f"{name}[{experiment.by}]": [experiment.by] for name in experiment.varying}
         result = arviz.from_numpyro(run, coords=people, dims=dimensions, log_likelihood=pointwise)
         return result, _doubts(run, parameters.names)
 
@@ -102,7 +102,7 @@ def _program(experiment: Experiment, priors: Mapping[str, Any], pointwise: bool)
         )
         values = jax.vmap(lambda point: parameters.values(jnp, point))(points)
         for name, n in zip(experiment.varying, likelihood.varying, strict=True):
-            numpyro.deterministic(f"{name}[participant]", values[:, n])
+            numpyro.deterministic(f"{name}[{experiment.by}]", values[:, n])
 
     outcomes = jax.vmap(likelihood.outcomes, (0, None))(points, batches)
     logs = [

@@ -11,7 +11,7 @@ import pandas as pd
 from gricean.core.errors import InputError, needs_extra
 from gricean.fitting import validation
 from gricean.fitting.agreement import agreement
-from gricean.fitting.experiment import Experiment
+from gricean.fitting.experiment import Experiment, Known
 from gricean.fitting.fitted import FittedModel, warn
 from gricean.fitting.intervals import Uncertainty
 from gricean.fitting.search import Search
@@ -55,6 +55,8 @@ class Fit(FittedModel):
                 responses=float(experiment.count.sum()),
                 converged=uncertainty.converged,
                 notes=tuple(notes),
+                by=experiment.by,
+                refinement=experiment.likelihood.grid.refinement,
             )
         )
         self._sources = [table.source for table in experiment.tables if table.source]
@@ -124,3 +126,8 @@ class Fit(FittedModel):
         from gricean.show.fits import plot_fit
 
         return plot_fit(self.cells, **options)
+
+    def _known(self, experiment: Experiment) -> Known | None:
+        if not experiment.varying:
+            return None
+        return experiment.among(self.experiment.people, experiment.by), self._beliefs

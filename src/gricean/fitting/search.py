@@ -4,11 +4,16 @@ from dataclasses import dataclass
 from math import inf, isfinite
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from gricean.core.errors import InputError
 from gricean.fitting.experiment import Objective
 from gricean.fitting.parameters import Parameters
+
+MAX_SCANNED = 30
+MAX_RESTARTS = 5
+GAIN = 1e-6
+"""A smaller rise in the log-likelihood is none."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,10 @@ class Optimum:
 
 @dataclass(frozen=True)
 class Search:
-    """L-BFGS from the declared starting values, and from `starts - 1` random ones around them."""
+    """L-BFGS from several starts: the declared values, the best of a `scan` from there, and random ones.
+
+    A search also stops where the likelihood is merely flat, so the best end is scanned for higher ground.
+    """
 
     starts: int
     steps: int
@@ -33,27 +41,56 @@ class Search:
                 raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
     def run(self, objective: Objective, parameters: Parameters) -> Optimum:
+        def search(start: np.ndarray) -> Optimum:
+            return descend(objective, start, parameters.scales(start), parameters.walls, self.steps)
+
         random = np.random.default_rng(self.seed)
-        best = descend(objective, parameters.start(random), self.steps)
-        for _ in range(self.starts - 1):
-            other = descend(objective, parameters.start(random, jitter=1.0), self.steps)
-            best = other if other.loss < best.loss - 1e-6 else best
+        best = search(parameters.start(random))
+        for number in range(1, self.starts):
+            start = parameters.start(random, jitter=float(number > 1), anywhere=number % 2 == 0)
+            other = search(scan(objective, parameters, start) if number == 1 else start)
+            best = other if other.loss < best.loss - GAIN else best
+        for _ in range(MAX_RESTARTS * best.finished):
+            if np.array_equal(start := scan(objective, parameters, best.point), best.point):
+                break
+            best = search(start)
         return best
 
 
-def descend(objective: Objective, start: np.ndarray, steps: int, tolerance: float = 1e-7) -> Optimum:
-    """The minimum nearest to `start`."""
+def scan(objective: Objective, parameters: Parameters, point: np.ndarray) -> np.ndarray:
+    """The point after each scalar in turn has moved to the best of its `landmarks`, if that is better."""
+    lowest = objective(point)[0]
+    cells_last = sorted(range(len(parameters.names)), key=lambda n: parameters.names[n].endswith("]"))
+    for n in cells_last[:MAX_SCANNED]:
+        for coordinate in parameters.landmarks(n):
+            other = np.concatenate([point[:n], [coordinate], point[n + 1 :]])
+            if (loss := objective(other)[0]) < lowest - GAIN:
+                point, lowest = other, loss
+    return point
+
+
+def descend(
+    objective: Objective,
+    start: np.ndarray,
+    scales: np.ndarray,
+    walls: np.ndarray,
+    steps: int,
+    tolerance: float = 1e-7,
+) -> Optimum:
+    """The minimum nearest to `start`, within the `walls`. Steps are measured in each coordinate's scale."""
     first = objective(start)[0]
     if not (isfinite(first) and start.size):
         return Optimum(start, first if isfinite(first) else inf, finished=not start.size)
 
-    def walled(point: np.ndarray) -> tuple[float, np.ndarray]:
+    def scaled(move: np.ndarray) -> tuple[float, np.ndarray]:
         """An undefined point looks like high ground, from which the line search backs off."""
-        loss, gradient = objective(point)
+        loss, gradient = objective(start + scales * move)
         if isfinite(loss) and np.isfinite(gradient).all():
-            return loss, gradient
-        return first + abs(first) + 1, np.zeros_like(point)
+            return loss, scales * gradient
+        return first + abs(first) + 1, np.zeros_like(move)
 
     options = {"maxiter": steps, "maxfun": 20 * steps, "maxcor": 30, "ftol": tolerance**2, "gtol": tolerance}
-    found = minimize(walled, start, jac=True, method="L-BFGS-B", options=options)
-    return Optimum(found.x, objective(found.x)[0], finished=found.status != 1)
+    bounds = Bounds(*(walls.T - start) / scales)
+    found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    end = start + scales * found.x
+    return Optimum(end, objective(end)[0], finished=found.status != 1)

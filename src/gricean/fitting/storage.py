@@ -46,6 +46,10 @@ class Record:
     responses: float
     converged: bool
     notes: tuple[str, ...]
+    by: str = "participant"
+    """What the `varying` parameters vary by."""
+    refinement: int = 0
+    """Of the grid over them."""
 
 
 _CLASSES = (Record, Layout, Game, Level, Prior, Questions, Term, Table, Axis, Free, Operation, Output, Layers)

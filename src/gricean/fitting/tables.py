@@ -11,9 +11,9 @@ import numpy as np
 from gricean.core.arrays import Array
 from gricean.core.cells import assemble
 from gricean.core.errors import InputError
-from gricean.core.table import Axes, Table, named, shape_of, without
-from gricean.core.tabulate import Slot
-from gricean.fitting.expressions import Cell, Expression, Free, sigmoid
+from gricean.core.table import Axes, Table, named, shape_of, union, without
+from gricean.core.tabulate import Slot, tabulate
+from gricean.fitting.expressions import Arithmetic, Cell, Expression, Free, operation, sigmoid
 
 MOST_PARAMETERS = 5_000
 
@@ -23,8 +23,44 @@ def check_size(parameters: int, owner: str) -> None:
         raise InputError(f"{owner} has {parameters:,} free parameters; the limit is {MOST_PARAMETERS:,}.")
 
 
+class FreeArithmetic(Arithmetic):
+    """A free table, which gets its shape from its place in a model. Arithmetic on it waits till then."""
+
+    def _operation(self, name: str, operands: tuple[Any, ...]) -> "TableOperation":
+        return TableOperation(name, operands)
+
+
+@dataclass(frozen=True, eq=False)
+class TableOperation(FreeArithmetic):
+    """One of the `OPERATIONS`, cell by cell, on free tables and any other form of table."""
+
+    name: str
+    operands: tuple[Any, ...]
+
+    def __tabulate__(self, slot: Slot) -> Table:
+        return self._cells(slot, anchored=True)
+
+    def _cells(self, slot: Slot, anchored: bool) -> Table:
+        """A free table stays `anchored` at its first cell while only its ratios, or differences, matter."""
+        keeping = (
+            ("add", "subtract", "multiply", "log") if slot.signed else ("multiply", "divide", "power", "exp")
+        )
+        signed = {"exp": True, "sigmoid": True, "abs": True, "log": False}.get(self.name, slot.signed)
+        tables = []
+        for place, operand in enumerate(self.operands):
+            exponent = self.name == "power" and place == 1
+            inner = replace(slot, signed=signed or exponent)
+            if isinstance(operand, TableOperation | FreeTable):
+                tables.append(operand._cells(inner, anchored and self.name in keeping and not exponent))
+            else:
+                tables.append(tabulate(operand, replace(slot, signed=True)))
+        axes = union(tables)
+        cells = operation(self.name, [np.asarray(table.spread(axes).values).ravel() for table in tables])
+        return assemble(axes, cells.tolist(), slot.name)
+
+
 @dataclass(frozen=True)
-class FreeTable:
+class FreeTable(FreeArithmetic):
     """A table with a free parameter in each cell, named like `salience[blue square]`.
 
     Only the ratios of weights matter, and only the differences of costs. So, unless a bound is given, the
@@ -42,23 +78,27 @@ class FreeTable:
     high: float | None = None
 
     def __tabulate__(self, slot: Slot) -> Table:
+        return self._cells(slot, anchored=True)
+
+    def _cells(self, slot: Slot, anchored: bool) -> Table:
         axes = _chosen(self.over, slot, slot.over)
+        low = 0.0 if self.low is None and not slot.signed else self.low
         check_size(prod(shape_of(axes)), f"The table {self.name!r}")
-        bounded = self.low is not None or self.high is not None
-        normalised = [n for n, axis in enumerate(axes) if axis in (slot.sparse or slot.over) and not bounded]
+        anchored = anchored and self.low is None and self.high is None
+        normalised = [n for n, axis in enumerate(axes) if axis in (slot.sparse or slot.over) and anchored]
 
         def cell(at: tuple[int, ...]) -> Cell:
             if normalised and not any(at[n] for n in normalised):
                 return 0.0 if slot.signed else 1.0
             labels = ", ".join(str(axis.labels[n]) for axis, n in zip(axes, at, strict=True))
             name = f"{self.name}[{labels}]" if axes else self.name
-            return Free(name, self.start, low=self.low, high=self.high)
+            return Free(name, self.start, low=low, high=self.high)
 
         return assemble(axes, [cell(at) for at in np.ndindex(shape_of(axes))], slot.name)
 
 
 @dataclass(frozen=True)
-class Network:
+class Network(FreeArithmetic):
     """A table computed by a network: one-hot inputs, sigmoid units, and a sigmoid for each meaning.
 
     In a table that is not over meanings, there is an output for each of whatever it is over.

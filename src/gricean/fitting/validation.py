@@ -21,7 +21,7 @@ class CrossValidation:
     groups: pd.Series
     """Each group's held-out log-likelihood."""
     predictions: pd.DataFrame
-    """For each trial, the held-out probability of each response, from a new participant."""
+    """For each trial, the held-out probability of each response."""
     folds: int
 
     @property
@@ -64,14 +64,14 @@ def cross_validate(
     for number in range(fold.max() + 1):
         held = fold == number
         point = train(~held)
-        at = experiment.evaluate(point)
+        known = experiment.person, experiment.evaluate(point, ~held).beliefs
+        predictions, logs = experiment.predictions(point, known)
         if experiment.varying:  # one person's trials are not independent: P(group and training) / P(training)
             training = experiment.objective(~held)(point)[0]
             for each in np.unique(group[held]):
                 scores[each] = training - experiment.objective(~held | (group == each))(point)[0]
         else:
-            scores += np.bincount(group[held], at.logs[held], len(labels))
-        predictions = experiment.predictions(at)
+            scores += np.bincount(group[held], logs[held], len(labels))
         chances = np.where(held[:, None], predictions, np.nan if chances is None else chances)
     groups = pd.Series(scores, labels, name="log_likelihood")
     predictions = pd.DataFrame(chances, predictions.index, predictions.columns)

@@ -1,0 +1,67 @@
+"""Whether an answer is the model's, or is decided by rounding.
+
+Each speaker multiplies any error by α. Where exact arithmetic would hold a tie, the last digit of a float can
+then pick a winner. So a deep or sharp recursion is run twice more, with errors pushed in opposite directions.
+"""
+
+from collections.abc import Sequence
+from math import inf
+
+import numpy as np
+
+from gricean.core import recursion
+from gricean.core.distribution import Distribution
+from gricean.core.errors import InputError
+from gricean.core.game import Game
+from gricean.core.logspace import add, normalise
+from gricean.core.table import Table
+
+SAFE_AMPLIFICATION = 1e7
+PUSH = 1e-14
+"""Relative to a number's size: some tens of rounding errors."""
+TOLERANCE = 1e-5
+
+
+def may_decide(game: Game, depth: int) -> bool:
+    """Whether the product of all the speakers' α is so large that rounding could show."""
+    amplification = 1.0
+    for k in range(1, depth + 1):
+        amplification = max(amplification * float(game.level(k).alpha.values.max()), 1.0)
+        if amplification > SAFE_AMPLIFICATION:
+            return True
+    return False
+
+
+def speakers(game: Game, depth: int) -> list[Table]:
+    """log S(depth) as it is computed, and with each level's errors pushed one way and the other."""
+    listeners = [recursion.literal_listener(game)] * 3
+    shared = recursion.shared_latents(game, listeners[0])
+    for k in range(1, depth + 1):
+        level = game.level(k)
+        plain, up, down = (recursion.respond(game, level, listener, shared) for listener in listeners)
+        push = _push(plain.values, float(level.alpha.values.max()))
+        found = [plain] + [
+            normalise(add(table, Table(plain.axes, sign * push)), game.choices)
+            for table, sign in ((up, 1), (down, -1))
+        ]
+        listeners = [recursion.pragmatic_listener(game, table) for table in found]
+    return found
+
+
+def agreed(answers: Sequence[Distribution]) -> Distribution:
+    """The first answer, if the others are the same."""
+    first, *others = answers
+    if not all(np.allclose(x.array, first.array, rtol=0, atol=TOLERANCE, equal_nan=True) for x in others):
+        raise InputError(
+            f"Rounding decides {first.title}: the model is near a tie, and each level multiplies the error "
+            "in the last digit by α. Ask at a lower depth, or with a lower α."
+        )
+    return first
+
+
+def _push(logs: np.ndarray, alpha: float) -> np.ndarray:
+    """A hash of each number. A tie that the floats hold exactly is right, so equal numbers move together."""
+    finite = np.where(logs == -inf, 0.0, logs)
+    hashes = finite.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    push: np.ndarray = np.minimum(PUSH * (alpha - finite), 1 - finite / 2) * (hashes / 2.0**63 - 1)
+    return push

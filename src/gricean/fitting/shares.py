@@ -1,0 +1,29 @@
+"""Telling points out of 100, which people spread over the options, from counts of 100 choices."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtr
+
+POINTS = 100
+CHANCE = 1e-3
+
+
+def are_points(person: np.ndarray, cell: np.ndarray, option: np.ndarray, count: np.ndarray) -> bool:
+    """Whether each trial's counts add up to 100, but differ between trials as counts of choices would not.
+
+    A trial is a participant's first, second, … row for each option in one cell. Pearson's χ² is the test.
+    Points that pass for choices may be treated as choices, since their intervals are then the same.
+    """
+    if count.sum() < 2 * POINTS or count.max() < POINTS / (option.max() + 2):
+        return False
+    rows = pd.DataFrame({"person": person, "cell": cell, "option": option, "count": count})
+    repeat = rows.groupby(["person", "cell", "option"]).cumcount()
+    trials = rows.groupby(["cell", "person", repeat])["count"]
+    if (abs(trials.sum() - POINTS) > trials.size() / 2).any():  # each cell may have been rounded
+        return False
+    repeats = trials.size().groupby("cell").size()
+    totals = rows.groupby(["cell", "option"])["count"]
+    expected = totals.transform("sum") / rows["cell"].map(repeats)
+    statistic = (count**2 / expected).sum() - count.sum()
+    freedom = ((repeats - 1) * ((totals.sum() > 0).groupby("cell").sum() - 1)).sum()
+    return bool(freedom and not CHANCE < chdtr(freedom, statistic) < 1 - CHANCE)
