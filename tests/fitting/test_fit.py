@@ -106,8 +106,10 @@ def test_shares_get_their_errors_from_the_spread_between_participants():
     trials = said(*zip(shares, 1 - shares, strict=True))
     error = g.fit(MODEL, trials, participant="participant", **SPEAKER).parameters.loc["alpha", "error"]
     assert error == pytest.approx(stats.sem(shares) / (0.8 * 0.2) / math.log(2), rel=1e-4)
+    unnamed = g.fit(MODEL, trials.drop(columns="participant"), **SPEAKER)
+    assert unnamed.parameters.loc["alpha", "error"] == pytest.approx(error)
     with pytest.warns(g.FitWarning, match="not whole numbers"):
-        g.fit(MODEL, trials.drop(columns="participant"), **SPEAKER)
+        g.fit(MODEL, trials[:2], **SPEAKER)
 
 
 def test_points_out_of_a_hundred_are_shares_but_a_hundred_choices_are_choices():

@@ -230,10 +230,22 @@ def test_undecorated_programs_draw_seeded_samples():
     assert [roll() for _ in range(50)] == draws[:50]
 
 
-def test_a_draw_says_that_it_ignores_conditions():
-    with pytest.warns(UserWarning, match="no effect outside marginal") as caught:
+def test_a_random_run_never_ignores_a_condition():
+    g.condition(True)
+    with pytest.raises(g.ImpossibleError, match="Draw with marginal"):
         g.condition(False)
-    assert caught[0].filename == __file__
+    with pytest.raises(g.InputError, match="Draw with marginal"):
+        g.observe([1, 2], 1)
+
+
+def test_a_generator_of_the_programs_own_must_be_seeded():
+    @g.marginal
+    def noisy(seed):
+        return g.sample([0, 1]) + np.random.default_rng(seed).random()
+
+    assert list(noisy(0).values()) == [0.5, 0.5]
+    with pytest.raises(g.InputError, match="draws random numbers"):
+        noisy(None)
 
 
 def test_threads_do_not_share_a_search():

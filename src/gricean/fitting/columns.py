@@ -190,7 +190,7 @@ def _hashable(cell: Any, names: Sequence[str] = ()) -> Any:
 def _spelling(label: Any) -> str:
     if isinstance(label, float):  # a spreadsheet writes 0.30000000000000004 as 0.3
         label = int(label) if label.is_integer() else f"{label:.12g}"
-    return unicodedata.normalize("NFC", str(label)).replace("’", "'").strip().casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(label)).replace("’", "'").casefold().split())
 
 
 def _parts(cell: Any) -> Sequence[Any]:

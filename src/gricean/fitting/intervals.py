@@ -12,6 +12,7 @@ from gricean.core.errors import listing
 from gricean.fitting.experiment import Experiment, Objective
 from gricean.fitting.parameters import Parameters
 from gricean.fitting.search import Optimum, descend
+from gricean.fitting.shares import repeat_of
 
 FLAT = 1e-6
 """A curvature this small, beside that of each parameter alone, is none."""
@@ -110,22 +111,25 @@ class Uncertainty:
         return float(centre + direction * brentq(excess, near, far, xtol=1e-3 * min(far, 1.0)))
 
     def _scores(self) -> np.ndarray | None:
-        """Each participant's gradient, if there are several.
+        """Each participant's gradient, if there are several. Unnamed, they are a condition's repeats.
 
         The likelihood of shares does not know how noisy they are. The spread of these gradients does (the
         sandwich estimator), and Student's t allows for there being few of them.
         """
         experiment = self._experiment
         named = all(table.participant in table.columns.frame for table in experiment.tables)
-        person, people = experiment.groups(experiment.by) if named else (experiment.person, [None])
-        if len(people) < 2:
+        person = experiment.person
+        if not experiment.varying:
+            repeats = np.concatenate([repeat_of(table.cell, table.option) for table in experiment.tables])
+            person = experiment.groups(experiment.by)[0] if named else repeats
+        if not person.any():
             self.notes.append(
-                "The counts are shares, not whole numbers of choices, and the intervals treat each trial as "
-                "one choice. Name the participant column, and they will rest on how participants differ."
+                "The counts are not whole numbers, and one share for each condition cannot tell how sure "
+                "it is. The intervals are those of a single choice. Give each participant's shares."
             )
             return None
         return np.array(
-            [experiment.objective(person == n)(self._optimum.point)[1] for n in range(len(people))]
+            [experiment.objective(person == n)(self._optimum.point)[1] for n in range(person.max() + 1)]
         )
 
     def _explain(self) -> None:

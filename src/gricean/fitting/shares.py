@@ -8,6 +8,11 @@ POINTS = 100
 CHANCE = 1e-3
 
 
+def repeat_of(*columns: np.ndarray) -> np.ndarray:
+    """For each row, how many earlier ones agree with it in all these columns."""
+    return np.asarray(pd.Series(columns[0]).groupby(list(columns)).cumcount())
+
+
 def are_points(person: np.ndarray, cell: np.ndarray, option: np.ndarray, count: np.ndarray) -> bool:
     """Whether each trial's counts add up to 100, but differ between trials as counts of choices would not.
 
@@ -17,8 +22,7 @@ def are_points(person: np.ndarray, cell: np.ndarray, option: np.ndarray, count: 
     if count.sum() < 2 * POINTS or count.max() < POINTS / (option.max() + 2):
         return False
     rows = pd.DataFrame({"person": person, "cell": cell, "option": option, "count": count})
-    repeat = rows.groupby(["person", "cell", "option"]).cumcount()
-    trials = rows.groupby(["cell", "person", repeat])["count"]
+    trials = rows.groupby(["cell", "person", repeat_of(person, cell, option)])["count"]
     if (abs(trials.sum() - POINTS) > trials.size() / 2).any():  # each cell may have been rounded
         return False
     repeats = trials.size().groupby("cell").size()

@@ -10,6 +10,13 @@ import numpy as np
 
 from gricean.core import randomness
 
+MAKERS = {"default_rng", "Generator", "RandomState", "Random", "SystemRandom", "secrets", "urandom"}
+
+
+def makes_generator(program: Callable[..., Any]) -> bool:
+    """Whether the program names a source of random numbers whose state cannot be watched from outside."""
+    return not MAKERS.isdisjoint(getattr(getattr(program, "__code__", None), "co_names", ()))
+
 
 def random_states(program: Callable[..., Any]) -> list[Any]:
     """The state of the global generators, and of any that the program names. A draw changes it."""

@@ -1,7 +1,6 @@
 """The five words that programs are written in."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from math import inf
@@ -9,9 +8,9 @@ from typing import Any, ParamSpec, overload
 
 from gricean.core import randomness
 from gricean.core.distribution import Distribution
-from gricean.core.errors import InputError
+from gricean.core.errors import ImpossibleError, InputError
 from gricean.programs.choices import Choice, as_options
-from gricean.programs.generators import random_states
+from gricean.programs.generators import makes_generator, random_states
 from gricean.programs.memo import contents, fingerprint
 from gricean.programs.outcomes import KeyOrders
 from gricean.programs.search import Search, Work, running
@@ -21,6 +20,8 @@ P = ParamSpec("P")
 MOST_PATHS = 2_000_000
 TRIES = 3
 """Another thread may draw a random number while a program runs, but hardly each time."""
+RERUNS = 12
+"""A generator that a program makes for itself is harmless if it is seeded, which shows in like results."""
 
 
 @overload
@@ -68,7 +69,12 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
         for _ in range(TRIES):
             before, found = random_states(program), solved(Work(most_paths), args, kwargs)
             if random_states(program) == before:
-                return found
+                reruns = (
+                    solved(Work(most_paths), args, kwargs) for _ in range(RERUNS * makes_generator(program))
+                )
+                if all(dict(again) == dict(found) for again in reruns):
+                    return found
+                break
         raise InputError(
             f"The program {name} draws random numbers, so it has no exact result. Choose with g.sample, and "
             "not with random, numpy.random or a Distribution's sample method."
@@ -108,12 +114,10 @@ def observe(options: Iterable[Any], value: Any) -> None:
 
 
 def _weigh(log_weight: float) -> None:
-    search = running.get()
-    if search is None:
-        warnings.warn(
-            "factor, condition and observe have no effect outside marginal, so this draw ignores them. "
-            "To respect them, use marginal(program)().sample().",
-            stacklevel=3,
-        )
-    else:
+    if search := running.get():
         search.weigh(log_weight)
+    elif log_weight:
+        raise (ImpossibleError if log_weight == -inf else InputError)(
+            "A single random run cannot respect factor, observe or a condition that fails. "
+            "Draw with marginal(program)().sample()."
+        )

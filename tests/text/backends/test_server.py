@@ -363,6 +363,16 @@ def test_a_field_that_the_server_refuses_is_given_up(mock, owner, refusal, kept)
     assert [body.keys() & optional for body in mock.bodies[1:]] == [{kept}] * 2
 
 
+def test_a_newer_openai_model_is_asked_within_its_limits(mock):
+    refusals = [
+        "Use 'max_completion_tokens' instead.",
+        "Invalid value for 'top_logprobs': must be less than or equal to 5.",
+    ]
+    mock.script = [(400, {"message": refusal}) for refusal in refusals]
+    assert mock.ask() == pytest.approx([5 / 8, 2 / 8, 1 / 8])
+    assert (mock.bodies[-1]["top_logprobs"], mock.bodies[-1]["reasoning_effort"]) == (5, "none")
+
+
 def test_one_listed_token_is_enough(mock):
     mock.reply = chat({"2": 0.9})
     assert mock.ask() == pytest.approx([0.05, 0.9, 0.05])

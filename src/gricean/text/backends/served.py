@@ -37,6 +37,8 @@ CHAT_FIELDS: dict[str, Any] = {
     "llamacpp": NO_THINKING,
     OLLAMA: {"reasoning_effort": "none"},
 }
+# They give log-probabilities only without reasoning, and count hidden tokens towards the reply's limit.
+NEWER_OPENAI_FIELDS = {"max_completion_tokens": 16, "reasoning_effort": "none"}
 SAMPLING_FIELDS = {
     "vllm": {"top_k": -1, "min_p": 0, "repetition_penalty": 1},
     "llamacpp": {"top_k": 0, "min_p": 0, "repeat_penalty": 1},
@@ -56,7 +58,7 @@ class ServedModel:
         # llama.cpp answers to any name, and Ollama to one without its tag.
         card = server.models.get(self.name) or server.models.get(f"{self.name}:latest", only)
         self._owner = OLLAMA if any(map(_is_ollamas, server.models.values())) else str(card.get("owned_by"))
-        self._chat_fields = {"max_tokens": REPLY_TOKENS} | CHAT_FIELDS.get(self._owner, {})
+        self._chat_fields: dict[str, Any] = {"max_tokens": REPLY_TOKENS} | CHAT_FIELDS.get(self._owner, {})
         self._uncut: set[tuple[int, int]] = set()
         # `created` is when the weights changed for Ollama, but the time of asking for vLLM and llama.cpp.
         known = ("id", "root", "meta", "created") if self._owner == OLLAMA else ("id", "root", "meta")
@@ -136,32 +138,37 @@ class ServedModel:
     def _chat(self, body: dict[str, Any]) -> Any:
         """The reply. If the server refuses a field that can be renamed or left out, it is, from then on."""
         fields = self._chat_fields
-        try:
-            return self._server.call("chat/completions", body | fields)
-        except RefusalError as error:
-            if "max_tokens" in fields and "max_completion_tokens" in str(error):  # OpenAI's newer models
-                fields = {"max_completion_tokens": REPLY_TOKENS}
-            elif "chat_template_kwargs" in fields and "chat_template" in str(error):  # vLLM with Mistral's
-                fields = {"max_tokens": REPLY_TOKENS}
+        while True:
+            try:
+                reply = self._server.call("chat/completions", body | fields)
+            except RefusalError as error:
+                if "max_tokens" in fields and "max_completion_tokens" in str(error):
+                    fields = NEWER_OPENAI_FIELDS
+                elif "top_logprobs" not in fields and "top_logprobs" in str(error):
+                    fields = fields | {"top_logprobs": 5}
+                elif "chat_template_kwargs" in fields and "chat_template" in str(
+                    error
+                ):  # vLLM with Mistral's
+                    fields = {"max_tokens": REPLY_TOKENS}
+                else:
+                    raise
             else:
-                raise
-        reply = self._server.call("chat/completions", body | fields)
-        self._chat_fields = fields
-        return reply
+                self._chat_fields = fields
+                return reply
 
     def _check_uncut(self, body: dict[str, Any], reply: Any) -> None:
         """Ollama drops the start of a long prompt unannounced. Words added there then add no tokens."""
         first, *others = messages = body["messages"]
         size = sum(len(message["content"].encode()) for message in messages)
-        kind = (hash(messages[-1]["content"][:100]), size // 64)  # one story's prompts are much alike
+        kind = (hash(messages[-1]["content"][: 100 if others else 400]), size // 64)  # of one story
         if size < OLLAMA_CONTEXT or kind in self._uncut:
             return
         longer = self._chat(body | {"messages": [first | {"content": "a " * 64 + first["content"]}, *others]})
         read, more = (_dig(each, "usage", "prompt_tokens") or 0 for each in (reply, longer))
-        if more - read < 32:
+        if not 32 <= more - read <= 160:  # either prompt may be the one that lost its start
             raise InputError(
-                f"Ollama read only {read:,} tokens of a prompt of {size:,} bytes: it cuts what exceeds its "
-                "context length. Start it with a higher OLLAMA_CONTEXT_LENGTH."
+                f"Ollama read only {read:,} tokens of a prompt of {size:,} bytes: that is at or past its "
+                "context length. Raise OLLAMA_CONTEXT_LENGTH, or the model's num_ctx."
             )
         self._uncut.add(kind)
 
