@@ -27,7 +27,7 @@ benchmark: $(VENV)/dev
 # The two variables let glibc reuse a step's memory, and not hand it back to the system each time.
 weights: $(VENV)/text
 	MALLOC_TRIM_THRESHOLD_=8000000000 MALLOC_MMAP_THRESHOLD_=1000000000 \
-		$(BIN)/python training/recipe.py src/gricean/text/listeners/grounded.safetensors
+		$(BIN)/python training/recipe.py src/gricean/text/grounded/weights.safetensors
 
 $(VENV)/text: pyproject.toml
 	@echo "Installing gricean into $(VENV). This takes a minute or two, once."

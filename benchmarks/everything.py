@@ -27,7 +27,7 @@ import programs
 
 import gricean as g
 from gricean.studies import numbers, weather
-from gricean.text.sentences import in_context
+from gricean.text.scenarios.sentences import in_context
 
 ROOT = Path(__file__).resolve().parents[1]
 ROWS = [json.loads(line) for line in (ROOT / "training/test/test1.jsonl").read_text().splitlines()]

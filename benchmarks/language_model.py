@@ -19,14 +19,14 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from gricean.text.backends.cache import Cache
 from gricean.text.backends.causal import LocalModel
 from gricean.text.backends.language_model import UTTERANCE_TOKENS
 from gricean.text.backends.prefix_tree import PrefixTree
-from gricean.text.cache import Cache
-from gricean.text.listeners.alternatives import Alternatives
-from gricean.text.listeners.prompts import Prompts
-from gricean.text.listeners.questions import Questions
-from gricean.text.scenario import Scenario
+from gricean.text.prompted.alternatives import Alternatives
+from gricean.text.prompted.prompts import Prompts
+from gricean.text.prompted.questions import Questionnaire
+from gricean.text.scenarios.scenario import Scenario
 
 SCENARIO = Scenario(
     context="Mara is back from a conference. Two of her flights were cancelled, she slept on an airport "
@@ -60,7 +60,7 @@ class Recorder:
 def all_questions(model, alternatives):
     prompts, cache, recorder = Prompts.read(), Cache(persistent=False), Recorder()
     utterances = list(Alternatives(model, cache, prompts.alternatives, 0).draw(SCENARIO, alternatives, False))
-    ask = Questions(recorder, cache, prompts, orders=10, seed=0)
+    ask = Questionnaire(recorder, cache, prompts, orders=10, seed=0)
     ask.prior(SCENARIO), ask.strategies(SCENARIO), ask.meanings(SCENARIO, utterances)
     for strategy in prompts.strategies:
         ask.meanings_under(strategy, SCENARIO, utterances)

@@ -20,7 +20,7 @@ from openpyxl import Workbook
 
 FIXTURES = Path(__file__).parent.parent / "tests" / "conftest.py"
 READ_ONLY = (
-    "import sys; from gricean.text.scenario_files import ScenarioFile; ScenarioFile(sys.argv[1]).check()"
+    "import sys; from gricean.text.scenarios.sources import ScenarioSource; ScenarioFile(sys.argv[1]).check()"
 )
 
 

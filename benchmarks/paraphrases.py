@@ -13,7 +13,7 @@ from scipy.stats import binomtest
 from transformers import pipeline
 
 import gricean as g
-from gricean.text.listeners.paraphrases import abstract_meaning
+from gricean.text.strategies import strategy_named
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
 import sources
@@ -38,7 +38,7 @@ if __name__ == "__main__":
     tweets, rephrases = zip(*tweets_and_rephrases(sys.argv[1]), strict=True)
     readings = list(g.Interpreter().stream(tweets))
     literal = [reading.strategy == "literal" for reading in readings]
-    abstract = [reading.meaning == abstract_meaning(reading.strategy) for reading in readings]
+    abstract = [reading.meaning == strategy_named(reading.strategy).abstract_meaning for reading in readings]
     pairs = [{"text": meant, "text_pair": r.meaning} for meant, r in zip(rephrases, readings, strict=True)]
     judged = pipeline("text-classification", JUDGE)(pairs, batch_size=8)
     wrong = [

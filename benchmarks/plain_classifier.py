@@ -17,8 +17,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 
 from gricean.text.backends.weights import masked
 from gricean.text.evaluation.detection import detection
-from gricean.text.labels import verdicts
-from gricean.text.scenario import STRATEGIES
+from gricean.text.scenarios.labels import verdicts
+from gricean.text.strategies import STRATEGIES
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "training"))
 import recipe

@@ -21,14 +21,14 @@ from sklearn.metrics import f1_score
 from gricean.files import replacing
 from gricean.files.cache import cache_folder
 from gricean.show.progress import tracked
+from gricean.text.backends.cache import Cache
 from gricean.text.backends.entailment import EntailmentModel
 from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights
-from gricean.text.cache import Cache
-from gricean.text.labels import verdicts
-from gricean.text.scenario import STRATEGIES
-from gricean.text.training.calibration import HeldOut, scaled
-from gricean.text.training.descent import descend
-from gricean.text.training.examples import TrainingExample, grouped, varied
+from gricean.text.grounded.training.calibration import HeldOut, scaled
+from gricean.text.grounded.training.descent import descend
+from gricean.text.grounded.training.examples import TrainingExample, grouped, varied
+from gricean.text.scenarios.labels import verdicts
+from gricean.text.strategies import STRATEGIES
 
 START = sources.FOLDER / "start.safetensors"
 START_SHA256 = "3aef1aa37179ce039a875867a1f72a6396b9d58904f74f48d785d8fbbd810876"

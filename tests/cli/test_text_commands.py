@@ -13,7 +13,7 @@ import gricean as g
 from gricean.cli import main
 from gricean.show import reasoning
 from gricean.text.backends.entailment import EntailmentModel
-from gricean.text.listeners.grounded import GroundedListener
+from gricean.text.grounded.listener import GroundedListener
 
 pytestmark = pytest.mark.usefixtures("cache_folder")
 

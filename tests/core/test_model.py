@@ -1,3 +1,4 @@
+import dataclasses
 import itertools
 import math
 import subprocess
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import gricean as g
+from gricean.core import fast_path
 
 OBJECTS = ["blue square", "blue circle", "green square"]
 WORDS = ["blue", "green", "square", "circle"]
@@ -213,6 +215,13 @@ def test_a_square_utterance_prior_must_be_labelled():
 
 
 def test_endless_labels_are_refused(monkeypatch):
-    monkeypatch.setattr("gricean.core.table.MOST_LABELS", 1000)
+    monkeypatch.setattr("gricean.core.table.MAX_LABELS", 1000)
     with pytest.raises(g.InputError, match="than the limit of 1,000"):
         game(itertools.count())
+
+
+def test_a_mechanism_that_the_fast_path_does_not_name_keeps_a_game_off_it():
+    game = g.models.reference_game().game
+    Noisy = dataclasses.make_dataclass("Noisy", [("noise", float, 0.0)], bases=(type(game),), frozen=True)
+    assert fast_path.speaker(Noisy(**vars(game)), 1) is not None
+    assert fast_path.speaker(Noisy(**vars(game), noise=0.1), 1) is None

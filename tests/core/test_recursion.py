@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gricean as g
-from gricean.core import recursion, scaling
+from gricean.core import fast_path, recursion
 
 C, R, U, M = 2, 3, 5, 4  # all different, so that a transposed table cannot pass
 seeds = st.integers(0, 2**32)
@@ -129,7 +129,7 @@ def test_the_fast_path_equals_the_definition(seed, depth):
     extras = {"literal_prior": rng.random(M), "speakers": {2: g.Speaker(alpha=1.7, cost=rng.random(U))}}
     game = g.Model(**tables, **(extras if seed % 2 else {})).game
     slow = recursion.speaker(game, depth)
-    if fast := scaling.speaker(game, depth):
+    if fast := fast_path.speaker(game, depth):
         np.testing.assert_allclose(fast.select({}).along(slow.axes), slow.values, atol=1e-9)
     else:
         assert depth > 2

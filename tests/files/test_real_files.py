@@ -14,8 +14,7 @@ from openpyxl import Workbook
 
 import gricean as g
 from gricean.files import read_rows
-from gricean.text.interpreter import as_scenarios
-from gricean.text.scenario_files import ScenarioFile
+from gricean.text.scenarios.sources import ScenarioSource
 
 
 @pytest.fixture
@@ -23,7 +22,7 @@ def read(tmp_path):
     def read(content, name="in.csv", sheet=None, encoding=None, **columns):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         file = g.InputFile(tmp_path / name, sheet=sheet, encoding=encoding)
-        return [entry.scenario for entry in ScenarioFile(file, columns)]
+        return [entry.scenario for entry in ScenarioSource(file, {"columns": columns})]
 
     return read
 
@@ -142,7 +141,7 @@ def test_a_gap_is_the_same_in_every_format(read, tmp_path):
         read(frame.to_csv(index=False)),
         read(frame.to_parquet(), "a.parquet"),
         read(frame.to_json(orient="records"), "a.json"),
-        as_scenarios(frame),
+        [entry.scenario for entry in ScenarioSource(frame, {})],
     ):
         assert [s.model_dump() for s in scenarios] == [s.model_dump() for s in expected]
     assert g.Scenario(utterance="Eh", meanings="Yes | N/A", intended="N/A").intended == "N/A"

@@ -187,7 +187,7 @@ def test_a_search_that_runs_out_of_steps_says_so():
 
 
 def test_participants_that_no_grid_in_reach_resolves_get_no_intervals(monkeypatch):
-    monkeypatch.setattr("gricean.fitting.experiment.MOST_WORK", 10_000)
+    monkeypatch.setattr("gricean.fitting.experiment.MAX_WORK", 10_000)
     with pytest.warns(g.FitWarning, match="finest grid"):
         result = g.fit(MODEL, said((6e5, 4e5), (8e5, 2e5), (9e5, 1e5)), varying="alpha", starts=1, **SPEAKER)
     assert not result.converged

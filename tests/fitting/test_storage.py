@@ -1,5 +1,6 @@
 """A saved fit opens again with the same numbers, in this release and in later ones."""
 
+import dataclasses
 import json
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import pandas as pd
 import pytest
 
 import gricean as g
+from gricean.core.table import Axis
+from gricean.fitting import storage
 
 VERSION_1 = Path(__file__).with_name("fitted-v1.json")
 TRIALS = pd.DataFrame(
@@ -53,6 +56,14 @@ def test_version_1_still_opens():
     loaded = g.load(VERSION_1)
     assert loaded.score(TRIALS).sum() == pytest.approx(loaded.log_likelihood, abs=1e-9)
     assert loaded.size == 29
+
+
+def test_the_format_names_every_field_and_outlives_a_renamed_one(monkeypatch):
+    for name, (kind, _) in storage.FORMAT_NAMES.items():
+        assert {*storage.attributes_of(name).values()} == {field.name for field in dataclasses.fields(kind)}
+    renamed = lambda title, labels: Axis(title, labels)  # noqa: E731
+    monkeypatch.setitem(storage.FORMAT_NAMES, "Axis", (renamed, "name=title labels"))
+    assert g.load(VERSION_1).model.game.utterance.name == "utterance"
 
 
 def test_a_saved_model_answers_without_jax():

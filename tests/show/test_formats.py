@@ -9,8 +9,8 @@ import gricean as g
 from gricean.show import progress
 from gricean.show.formats import write_records
 from gricean.show.readings import write_readings
-from gricean.show.tables import Table, print_tables
-from gricean.text.scenario_files import Entry
+from gricean.show.tables import TextTable, print_tables
+from gricean.text.scenarios.sources import Entry
 
 TRICKY = "gricean[text] [/bold] :smile: \x1b[2J \x9b \u202e"
 
@@ -84,7 +84,7 @@ def test_text_cannot_steer_a_terminal(format, monkeypatch):
 
 
 def test_a_table_shows_text_as_text():
-    print_tables([Table(TRICKY, [TRICKY], [[TRICKY]], note=TRICKY)], file := io.StringIO())
+    print_tables([TextTable(TRICKY, [TRICKY], [[TRICKY]], note=TRICKY)], file := io.StringIO())
     assert file.getvalue().count(r"gricean[text] [/bold] :smile: \x1b[2J") == 4
 
 

@@ -68,7 +68,7 @@ def test_a_variant_shares_scores_and_leaves_the_original_alone(interpreter, monk
     monkeypatch.setattr(EntailmentModel, "score", lambda *_, **__: pytest.fail("It was scored again."))
     prior = interpreter.variant(method="prior").interpret("Great.", **scenario)
     assert dict(prior.meanings) == pytest.approx(dict(reading.prior))
-    assert interpreter.settings.method == "grounded"
+    assert interpreter.method.name == "grounded"
 
 
 def test_interpret_keeps_its_model_between_calls(tiny_entailment_model, monkeypatch):
@@ -106,3 +106,20 @@ def test_the_largest_scenario_is_refused_before_anything_is_scored(interpreter, 
     monkeypatch.setattr(EntailmentModel, "score", lambda *_, **__: pytest.fail("It was scored."))
     with pytest.raises(g.InputError, match="limit of 5,000,000 characters"):
         interpreter.interpret("so " * 33_000, context="Rain. " * 16_000, meanings=list(map(str, range(100))))
+
+
+def test_python_maps_columns_splits_sentences_and_skips_bad_rows(interpreter, tmp_path):
+    frame = pd.DataFrame({"Review": ["It broke. Superb!", None, "Fine."], "stars": [1, 2, 3]})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    options = {"columns": {"utterance": "review"}, "sentences": True}
+    stream = interpreter.variant(strategy_only=True).stream
+    for source, place in ((frame, "Scenario 2"), (tmp_path / "a.csv", "a.csv, line 3")):
+        with pytest.raises(g.InputError, match=f"{place}: utterance"):
+            next(stream(source, **options))
+        with pytest.warns(UserWarning, match=f"Skipped: .*{place}"):
+            found = [reading.scenario for reading in stream(source, skip_bad_rows=True, **options)]
+        assert [(s.id, s.context, s.utterance) for s in found] == [
+            ("1.1", "", "It broke."),
+            ("1.2", "It broke.", "Superb!"),
+            ("3.1", "", "Fine."),
+        ]

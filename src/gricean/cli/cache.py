@@ -11,7 +11,7 @@ def cache(
     ] = False,
 ) -> None:
     """Show or clear the model scores that are kept between runs."""
-    from gricean.text.score_file import ScoreFile
+    from gricean.text.backends.score_file import ScoreFile
 
     file = ScoreFile()
     if clear:

@@ -56,7 +56,7 @@ class Destination(NamedTuple):
 
 @contextmanager
 def destination(
-    format: str | None, output: Path | None, report: Path | None, inputs: Sequence[str | Path] = ()
+    format: str | None, output: Path | None, report: Path | None, inputs: Sequence[str | Path | None] = ()
 ) -> Iterator[Destination]:
     """Open a command's outputs first, so that a bad path fails at once. They appear if it succeeds."""
     from gricean.files import replacing
@@ -72,7 +72,9 @@ def destination(
         raise InputError("-o and --report name the same file.")
     with ExitStack() as stack:
         results, page = (
-            stack.enter_context(replacing(path, inputs=inputs, kind=kind)) if path else None
+            stack.enter_context(replacing(path, inputs=list(filter(None, inputs)), kind=kind))
+            if path
+            else None
             for path, kind in ((output, RESULTS), (report, REPORT))
         )
         yield Destination(format or _FORMATS.get(suffix, "table"), results or sys.stdout, page)

@@ -1,16 +1,15 @@
 """gricean evaluate"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gricean.cli.console import destination
-from gricean.cli.options import METHOD_HELP, Options, with_options
+from gricean.cli.console import Format, Output, Report, destination
+from gricean.cli.options import METHOD_HELP, READING, with_options
 
 
-@with_options
+@with_options(*READING)
 def evaluate(
-    options: Options,
     files: Annotated[
         list[str],
         typer.Argument(
@@ -24,6 +23,10 @@ def evaluate(
         bool,
         typer.Option("--appendix", metavar=" ", help="Add the readings under each strategy, and P(r|c,u)."),
     ] = False,
+    format: Format = None,
+    output: Output = None,
+    report: Report = None,
+    **keywords: Any,
 ) -> None:
     """Score listeners on scenarios whose answers are known."""
     from gricean.show.evaluation import evaluation_tables
@@ -33,10 +36,9 @@ def evaluate(
     from gricean.show.tables import print_tables
     from gricean.text.evaluation import Evaluator
 
-    evaluator = Evaluator(method or ["grounded"], appendix=appendix, **options.settings())
-    with destination(options.format, options.output, options.report, options.inputs(*files)) as to:
-        entries, total = evaluator.read(list(map(options.file, files)), options.columns(), options.on_error())
-        answers = tracked(evaluator.score(entries, options.on_error()), total)
+    with destination(format, output, report, [*files, keywords["weights"], keywords["prompts"]]) as to:
+        evaluator = Evaluator(files, method or ["grounded"], appendix, keywords)
+        answers = tracked(evaluator.score(), evaluator.total)
         reasoning = Reasoning([str(run) for run in evaluator.runs])
         for _ in reasoning.watch(answers) if to.report else answers:
             pass

@@ -1,19 +1,18 @@
 """gricean interpret"""
 
 import sys
-from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from gricean.cli.console import destination
-from gricean.cli.options import METHOD_HELP, Options, with_options
+from gricean.cli.console import Format, Output, Report, destination
+from gricean.cli.options import METHOD_HELP, READING, with_options
 from gricean.core.errors import InputError
+from gricean.text.settings import InputOptions, completed
 
 
-@with_options
+@with_options(*READING)
 def interpret(
-    options: Options,
     file: Annotated[
         str | None,
         typer.Argument(
@@ -34,13 +33,16 @@ def interpret(
         typer.Option("--sentences", metavar=" ", help="Read each sentence, with the rest as its context."),
     ] = False,
     method: Annotated[str, typer.Option(metavar="NAME", help=METHOD_HELP, show_default=False)] = "grounded",
+    format: Format = None,
+    output: Output = None,
+    report: Report = None,
+    **keywords: Any,
 ) -> None:
     """Say what was meant, by one utterance or by every row of a file."""
     from gricean.show.progress import tracked
     from gricean.show.readings import write_readings
-    from gricean.text.interpreter import Interpreter
-    from gricean.text.runs import run
-    from gricean.text.scenario_files import Entry, ScenarioFile, scenarios_of
+    from gricean.text.interpreter import Interpreter, read_in_batches
+    from gricean.text.scenarios.sources import ScenarioSource
 
     fields = {
         "context": context,
@@ -59,21 +61,15 @@ def interpret(
             "--meaning gives the candidates for one utterance, so it cannot go with --sentences."
         )
 
-    interpreter = Interpreter(method, **options.settings())
-    require = interpreter.settings.check_readable
-    sources = [] if row else [file or "-"]
-    with destination(options.format, options.output, options.report, options.inputs(*sources)) as to:
-        entries: Iterable[Entry]
-        if row:
-            entries = [Entry(*parts) for parts in scenarios_of(row, "1", {}, sentences)]
-            total: int | None = len(entries)
-        else:
-            entries = ScenarioFile(
-                options.file(sources[0]), options.columns(), sentences, require, options.on_error()
-            )
-            total = entries.check()
+    options = completed(InputOptions, keywords, keywords)
+    interpreter = Interpreter(method, **{name: x for name, x in keywords.items() if name not in options})
+    inputs = [None if row else file or "-", keywords["weights"], keywords["prompts"]]
+    with destination(format, output, report, inputs) as to:
+        source = ScenarioSource(
+            inputs[0] or {"id": "1"} | row, options, interpreter.method.require, sentences
+        )
         answers = tracked(
-            run([interpreter], entries, options.on_error()), total, printing=to.results.isatty()
+            read_in_batches([interpreter], source), source.check(), printing=to.results.isatty()
         )
         if to.report:
             from gricean.show.reasoning import Reasoning
@@ -85,7 +81,7 @@ def interpret(
             to.format,
             to.results,
             stories=not sentences,
-            meanings=not options.strategy_only,
+            meanings=not keywords["strategy_only"],
         )
         if to.report:
             reasoning.write(to.report)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from gricean.core.arrays import concrete
-from gricean.core.cells import classify
 from gricean.core.errors import InputError, unknown
+from gricean.core.function_tables import classify
 from gricean.core.game import Level, Prior, Questions, Term, on_display
-from gricean.core.parts import Display, Expected, Informative, Latent, Speaker
+from gricean.core.model_options import Display, Expected, Informative, Latent, Speaker
 from gricean.core.table import Axes, Axis, Table, describe, locate, named, stack, without
 from gricean.core.tabulate import Slot, tabulate
 

@@ -12,8 +12,8 @@ from gricean.core.table import Axes, locate
 if TYPE_CHECKING:
     from gricean.core.distribution import Distribution
 
-MOST_ROWS = 30
-MOST_COLUMNS = 10
+MAX_ROWS = 30
+MAX_COLUMNS = 10
 BAR_WIDTH = 20
 
 
@@ -62,7 +62,7 @@ def names(axes: Axes, cells: Iterable[int]) -> list[str]:
 def likeliest(over: Axes, values: np.ndarray) -> tuple[list[str], np.ndarray, str]:
     """The names and probabilities that there is room for, in their own order, and a note on any others."""
     values = values.ravel()
-    shown = np.sort(np.argsort(-values, stable=True)[:MOST_ROWS])
+    shown = np.sort(np.argsort(-values, stable=True)[:MAX_ROWS])
     rest = values.size - shown.size
     note = f"… and {rest:,} no likelier, with {np.delete(values, shown).sum():.3f} in all" if rest else ""
     return names(over, shown), values[shown], note
@@ -71,7 +71,7 @@ def likeliest(over: Axes, values: np.ndarray) -> tuple[list[str], np.ndarray, st
 def corner(result: "Distribution", values: np.ndarray) -> tuple[list[str], list[str], np.ndarray, str]:
     """The names of a table's first rows and columns, their probabilities, and a note on any others."""
     values = values.reshape(prod(map(len, result.rows)), -1)
-    shown = values[:MOST_ROWS, :MOST_COLUMNS]
+    shown = values[:MAX_ROWS, :MAX_COLUMNS]
     note = f"… of {len(values):,} rows and {values.shape[1]:,} columns" if shown.size < values.size else ""
     return names(result.rows, range(len(shown))), names(result.over, range(shown.shape[1])), shown, note
 

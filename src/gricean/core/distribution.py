@@ -11,8 +11,8 @@ import numpy as np
 
 from gricean.core import display, randomness
 from gricean.core.arrays import Array, concrete, is_numpy, namespace
-from gricean.core.cells import classify
 from gricean.core.errors import ImpossibleError, InputError, LabelError, listing, unknown
+from gricean.core.function_tables import classify
 from gricean.core.logspace import contract, exp, log, normalise
 from gricean.core.table import Axes, Axis, Table, apply, describe, multiply, named, union, without
 from gricean.core.tabulate import Slot, tabulate
@@ -222,9 +222,9 @@ class Distribution(Mapping[Any, Any]):
         values = self.to_numpy().reshape(prod(map(len, self.rows)), -1)
         return pd.DataFrame(values, _index(self.rows), _index(self.over))
 
-    def plot(self, **options: Any) -> Any:
-        """Bars for a distribution, or a heat map for a table."""
-        return display.plot(self, **options)
+    def plot(self, *, ax: Any = None, title: str | None = None) -> Any:
+        """Draw bars, or a heat map for a table, on `ax` or a new figure, under `title`. Returns the axes."""
+        return display.plot(self, ax=ax, title=title)
 
     def __getitem__(self, label: Any) -> Any:
         if self.rows:

@@ -5,17 +5,17 @@ from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal, Self
 
-from gricean.core import display, recursion, rounding, scaling
+from gricean.core import display, fast_path, recursion, rounding
 from gricean.core.arrays import is_numpy
 from gricean.core.conversion import to_strategies
 from gricean.core.declare import Variables, check_acyclic, positions
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.core.game import Game
-from gricean.core.parts import Expected, Informative, Latent, Speaker
-from gricean.core.table import Axis, Table, named, without
+from gricean.core.model_options import Expected, Informative, Latent, Speaker
+from gricean.core.table import Axes, Axis, Table, named, without
 
-MOST_DEPTH = 10_000
+MAX_DEPTH = 10_000
 
 
 class Model:
@@ -130,22 +130,14 @@ class Model:
         over = without(game.meanings, at) or without(game.latents, at)
         if not over:
             raise InputError("Everything is given, so the listener has nothing to infer.")
-        name = f"L{depth}"
         if depth == 0:
-            heard = {axis: position for axis, position in at.items() if axis is game.utterance}
-            agents = [recursion.literal_listener(game.select(heard))]
+            game = game.select({axis: position for axis, position in at.items() if axis is game.utterance})
         elif (
-            not without(at, game.contexts)
-            and self._in_numpy
-            and not rounding.may_decide(game, depth)
-            and (tables := scaling.listener(game, depth))
+            self._in_numpy and not without(at, game.contexts) and (tables := fast_path.listener(game, depth))
         ):
-            return Distribution.from_product(tables, over, rows, name, at)
-        else:
-            agents = [recursion.pragmatic_listener(game, table) for table in self._speakers(game, depth, at)]
-        return rounding.agreed(
-            [Distribution.from_factors(x.factors((*rows, *at), at), over, rows, name, at) for x in agents]
-        )
+            return Distribution.from_product(tables, over, rows, f"L{depth}", at)
+        speakers = self._speakers(game, depth, at) if depth else [None]
+        return _answer(game, "listener", depth, speakers, over, rows, at)
 
     def speaker(self, meaning: Any = ..., *, depth: int = 1, **given: Any) -> Distribution:
         """S(depth), over utterances. A meaning with several dimensions is a tuple, or keywords.
@@ -159,13 +151,9 @@ class Model:
         if game.utterance in at:
             raise InputError("The speaker chooses the utterance, so it cannot be given.")
         speakers = self._speakers(game, depth, at)
-        specific = without(at, game.contexts)
-        meanings = tuple(axis for axis in game.meanings if axis in speakers[0].axes or not specific)
-        rows = without(game.contexts + meanings, at)
-        factors = [recursion.observed_speaker(game, table).factors((*rows, *at), at) for table in speakers]
-        return rounding.agreed(
-            [Distribution.from_factors(x, (game.utterance,), rows, f"S{depth}", at) for x in factors]
-        )
+        relevant = speakers[0].axes if without(at, game.contexts) else game.meanings
+        rows = without(game.contexts + tuple(axis for axis in game.meanings if axis in relevant), at)
+        return _answer(game, "speaker", depth, speakers, (game.utterance,), rows, at)
 
     def to_strategies(self) -> Self:
         """The (RSA)² model that equals this QUD model at every depth: each question becomes a strategy.
@@ -175,9 +163,18 @@ class Model:
         self._check(0, least=0)
         return self.from_game(to_strategies(self.game))
 
-    def plot(self, **options: Any) -> Any:
-        """L0, S1 and L1 side by side. Keywords fix the `depth`, or variables as in `listener`."""
-        return display.plot(self, **options)
+    def plot(self, *, depth: int = 1, axes: Any = None, **given: Any) -> Any:
+        """Draw L0, S(depth) and L(depth) side by side.
+
+        Args:
+            depth: The level of the speaker and of the pragmatic listener.
+            axes: Three Matplotlib axes to draw on. By default, those of a new figure.
+            given: Labels of variables to fix, as in `listener`.
+
+        Returns:
+            The three axes.
+        """
+        return display.plot(self, depth=depth, axes=axes, **given)
 
     def __repr__(self) -> str:
         return f"Model over {', '.join(map(repr, self.game.variables))}"
@@ -195,11 +192,11 @@ class Model:
             if rounding.may_decide(game, depth):
                 last = key, rounding.speakers(game, depth)
             else:
-                last = key, [scaling.speaker(game, depth) or recursion.speaker(game, depth)]
+                last = key, [fast_path.speaker(game, depth) or recursion.speaker(game, depth)]
             self._last = last
         return [table.select(at) for table in last[1]]
 
-    _last: tuple[object, Sequence[scaling.Scaled | Table]] | None = None
+    _last: tuple[object, Sequence[fast_path.Scaled | Table]] | None = None
 
     @cached_property
     def _in_numpy(self) -> bool:
@@ -210,9 +207,9 @@ class Model:
         return any(is_numpy(table.values) and table.values.dtype == object for table in self.game.tables())
 
     def _check(self, depth: int, least: int) -> None:
-        if isinstance(depth, bool) or not (isinstance(depth, Integral) and least <= depth <= MOST_DEPTH):
+        if isinstance(depth, bool) or not (isinstance(depth, Integral) and least <= depth <= MAX_DEPTH):
             raise InputError(
-                f"The depth must be a whole number from {least} to {MOST_DEPTH:,}, not {depth!r}."
+                f"The depth must be a whole number from {least} to {MAX_DEPTH:,}, not {depth!r}."
             )
         if self._is_free:
             raise InputError("This model has free parameters. Fit it, and ask the result's model.")
@@ -223,3 +220,17 @@ class Model:
 
     def _contexts(self, at: Mapping[Axis, int]) -> dict[Axis, int]:
         return {axis: at[axis] for axis in self.game.contexts if axis in at}
+
+
+def _answer(
+    game: Game,
+    role: str,
+    depth: int,
+    speakers: Sequence[Table | None],
+    over: Axes,
+    rows: Axes,
+    at: Mapping[Axis, int],
+) -> Distribution:
+    factors = (recursion.agent(game, role, depth, choices).factors((*rows, *at), at) for choices in speakers)
+    name = f"{role[0].upper()}{depth}"
+    return rounding.agreed([Distribution.from_factors(each, over, rows, name, at) for each in factors])

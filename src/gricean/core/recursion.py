@@ -42,6 +42,18 @@ class Agent:
             factors += [logspace.reciprocal(evidence), log_prior(self.mixture).select(at)]
         return factors
 
+    def conditional(self, over: Axes, known: Axes) -> Table:
+        """log P(`over` | `known`)."""
+        return normalise(contract(self.factors(known, {}), keep=known + over), over)
+
+
+def agent(game: Game, role: str, depth: int, choices: Table | None = None) -> Agent:
+    """The "listener" or the "speaker" at this depth. `choices` is log S(depth), if that is at hand."""
+    if depth == 0:
+        return literal_listener(game)
+    choices = speaker(game, depth) if choices is None else choices
+    return pragmatic_listener(game, choices) if role == "listener" else observed_speaker(game, choices)
+
 
 def log_prior(prior: Prior) -> Table:
     return normalise(log(prior.weights), prior.over)
@@ -103,7 +115,7 @@ def respond(game: Game, level: Level, listener: Agent, shared: Axes) -> Table:
         utility = add(*(_term(game, term, listener, shared) for term in level.utility))
     else:
         utility = _informativeness(game, listener, shared)
-    score = add(appeal(level, utility), *map(log_prior, game.chosen), *map(log, game.offered))
+    score = add(speaker_log_weight(level, utility), *map(log_prior, game.chosen), *map(log, game.offered))
     return normalise(score, game.choices)
 
 
@@ -116,7 +128,7 @@ def project(listener: Table, meanings: Axes, questions: Questions) -> Table:
     return stack(questions.axis, answered)
 
 
-def appeal(level: Level, utility: Table) -> Table:
+def speaker_log_weight(level: Level, utility: Table) -> Table:
     """log of P(u | c) · exp(α · (utility - cost))."""
     saving = apply(lambda _, cost: -floating(cost), level.cost)
     return add(
@@ -158,5 +170,4 @@ def _informativeness(game: Game, listener: Agent, shared: Axes, about: Axes = ()
 
 def _heard(game: Game, listener: Agent, about: Axes, shared: Axes) -> Table:
     """log L(about | u, c, shared)."""
-    known = (*game.contexts, game.utterance, *without(shared, about))
-    return normalise(contract(listener.factors(known, {}), keep=known + about), about)
+    return listener.conditional(about, (*game.contexts, game.utterance, *without(shared, about)))

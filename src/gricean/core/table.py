@@ -13,8 +13,8 @@ import numpy as np
 from gricean.core.arrays import Array, namespace, together
 from gricean.core.errors import InputError, unknown
 
-MOST_LABELS = 10_000_000
-MOST_CELLS = 250_000_000
+MAX_LABELS = 10_000_000
+MAX_CELLS = 250_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,12 +29,12 @@ class Axis:
         """An axis from a user's labels, which must be ordered, hashable and distinct."""
         if isinstance(labels, str | set | frozenset) or not isinstance(labels, Iterable):
             raise InputError(f"Give the values of {name} as a list, not as {type(labels).__name__}.")
-        if isinstance(labels, Sized) and len(labels) > MOST_LABELS:
-            raise InputError(f"There are {len(labels):,} values of {name}; the limit is {MOST_LABELS:,}.")
+        if isinstance(labels, Sized) and len(labels) > MAX_LABELS:
+            raise InputError(f"There are {len(labels):,} values of {name}; the limit is {MAX_LABELS:,}.")
         values: Any = labels.tolist() if hasattr(labels, "tolist") else labels
-        axis = cls(name, tuple(islice(values, MOST_LABELS + 1)))
-        if len(axis) > MOST_LABELS:
-            raise InputError(f"There are more values of {name} than the limit of {MOST_LABELS:,}.")
+        axis = cls(name, tuple(islice(values, MAX_LABELS + 1)))
+        if len(axis) > MAX_LABELS:
+            raise InputError(f"There are more values of {name} than the limit of {MAX_LABELS:,}.")
         if not axis.labels:
             raise InputError(f"There must be at least one {name}.")
         try:
@@ -106,10 +106,10 @@ class Table:
 def shape_of(axes: Axes) -> tuple[int, ...]:
     """The shape of a table over these axes. Every table's size is checked here, before it is made."""
     shape = tuple(len(axis.labels) for axis in axes)
-    if (cells := prod(shape)) > MOST_CELLS:
+    if (cells := prod(shape)) > MAX_CELLS:
         raise InputError(
             f"A table over {' × '.join(map(repr, axes))} would have {cells:,} cells "
-            f"({cells * 8 / 1e9:,.1f} GB); the limit is {MOST_CELLS:,}."
+            f"({cells * 8 / 1e9:,.1f} GB); the limit is {MAX_CELLS:,}."
         )
     return shape
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gricean.core.arrays import concrete, floating, is_foreign
-from gricean.core.cells import assemble, evaluate, is_number
 from gricean.core.errors import InputError, LabelError, listing
+from gricean.core.function_tables import assemble, evaluate, is_number
 from gricean.core.table import Axes, Axis, Table, describe, locate, named, shape_of, stack, without
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from gricean.files.headers import MAX_TITLE_LINES, Fit, Names, width
+from gricean.files.headers import MAX_TITLE_LINES, HeaderMatch, Names, width
 from gricean.files.source import MAX_LINE, Row, RowError, Source
 from gricean.files.tables import Cells, under_header
 
@@ -17,7 +17,7 @@ QUOTING = "A cell that holds quotation marks must be quoted, with its own marks 
 Headerless = Callable[[Iterator[str]], Iterator[tuple[int, Row]]]
 
 
-class Record(NamedTuple):
+class ParsedRow(NamedTuple):
     """The cells that some lines of text gave, or none and the reason. `start` counts lines from 0."""
 
     start: int
@@ -30,8 +30,8 @@ class Dialect(NamedTuple):
     """A delimiter, and what it makes of a sample: the header, and the share of rows that are as wide."""
 
     delimiter: str
-    header: Record
-    fit: Fit
+    header: ParsedRow
+    fit: HeaderMatch
     regularity: float
     is_first: bool
 
@@ -70,7 +70,7 @@ def _dialect(sample: Sequence[str], delimiter: str, names: Names) -> Dialect:
     # A quotation mark that a title leaves open must not swallow the header.
     whole = [r._replace(cells=r.cells or _split(r.lines[0], delimiter)) for r in _records(sample, delimiter)]
     alone = [
-        Record(n, [line], _alone(line, delimiter)) for n, line in enumerate(sample[: 2 * MAX_TITLE_LINES])
+        ParsedRow(n, [line], _alone(line, delimiter)) for n, line in enumerate(sample[: 2 * MAX_TITLE_LINES])
     ]
     found = []
     for records in (whole, alone):
@@ -128,7 +128,7 @@ def _is_unquoted(sample: Sequence[str], delimiter: str, columns: int) -> bool:
     )
 
 
-def _swallows_rows(record: Record, delimiter: str, columns: int) -> bool:
+def _swallows_rows(record: ParsedRow, delimiter: str, columns: int) -> bool:
     """Whether a quoted cell spans lines that are whole rows. Prose has commas, so those must be numbered."""
     rows = [_split(line, delimiter) for line in record.lines] if record.lines[1:] else []
     if not rows or columns == 1 or any(len(cells) != columns for cells in rows):
@@ -136,7 +136,7 @@ def _swallows_rows(record: Record, delimiter: str, columns: int) -> bool:
     return delimiter == "\t" or all(cells[0].isdecimal() for cells in rows)
 
 
-def _records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
+def _records(lines: Iterable[str], delimiter: str) -> Iterator[ParsedRow]:
     taken: list[str] = []
 
     def watched() -> Iterator[str]:
@@ -148,11 +148,11 @@ def _records(lines: Iterable[str], delimiter: str) -> Iterator[Record]:
     while True:
         start, taken = reader.line_num, []
         try:
-            yield Record(start, taken, next(reader))
+            yield ParsedRow(start, taken, next(reader))
         except StopIteration:
             return
         except csv.Error as error:
-            yield Record(start, taken, [], str(error).replace(f"'{ONE_COLUMN}'", "the end of the line"))
+            yield ParsedRow(start, taken, [], str(error).replace(f"'{ONE_COLUMN}'", "the end of the line"))
 
 
 def _alone(line: str, delimiter: str) -> list[str]:

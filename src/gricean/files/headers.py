@@ -28,7 +28,7 @@ def width(cells: Sequence[object]) -> int:
     return next((n for n in range(len(cells), 0, -1) if str(cells[n - 1]).strip()), 0)
 
 
-class Fit(NamedTuple):
+class HeaderMatch(NamedTuple):
     """Whether a row names an essential column, how many known ones it names, and whether it has any text."""
 
     essential: bool
@@ -44,10 +44,12 @@ class Names:
         self._expected = set(expected)
         self._by_plain = {plain(name): name for name in expected}
 
-    def fit(self, cells: Iterable[object]) -> Fit:
+    def fit(self, cells: Iterable[object]) -> HeaderMatch:
         """How much a row looks like the header."""
         mentioned = {plain(str(cell)[:200]) for cell in cells}
-        return Fit(bool(mentioned & self._essential), len(mentioned & self._by_plain.keys()), any(mentioned))
+        return HeaderMatch(
+            bool(mentioned & self._essential), len(mentioned & self._by_plain.keys()), any(mentioned)
+        )
 
     def header(self, rows: Sequence[Sequence[object]]) -> int:
         """Which row is the header: the first that names a wanted column and is as wide as the rows below.

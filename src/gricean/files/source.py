@@ -54,13 +54,15 @@ class InputFile:
 
 
 class RowError(InputError):
-    """Something is wrong at one line of a file."""
+    """Something is wrong at one line of a file or, without a `source`, with one scenario of a list."""
 
-    def __init__(self, source: Source, line: int, problem: str) -> None:
+    def __init__(self, source: Source | None, line: int, problem: str) -> None:
         super().__init__(source, line, problem)
         self.source, self.line, self.problem = source, line, problem
 
     def __str__(self) -> str:
+        if self.source is None:
+            return f"Scenario {self.line}: {self.problem}" if self.line else self.problem
         return f"{source_name(self.source)}, line {self.line}: {self.problem}"
 
 

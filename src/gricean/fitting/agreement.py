@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from gricean.core.game import Game
-from gricean.fitting.experiment import Evaluation, Experiment
+from gricean.fitting.experiment import Expectations, Experiment
 from gricean.fitting.observations import Observations
 
 
-def agreement(experiment: Experiment, evaluation: Evaluation) -> pd.DataFrame:
+def agreement(experiment: Experiment, evaluation: Expectations) -> pd.DataFrame:
     parts = zip(experiment.tables, experiment.conditions, evaluation.means, strict=True)
     return pd.concat([_cells(experiment.model.game, *part) for part in parts], ignore_index=True)
 

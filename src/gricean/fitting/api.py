@@ -8,6 +8,7 @@ import pandas as pd
 
 from gricean.core.errors import InputError, listing, needs_extra
 from gricean.core.model import Model
+from gricean.core.signatures import keywords_of, spelled_out
 from gricean.fitting.fitted import warn
 from gricean.fitting.trials import Trials
 from gricean.fitting.validation import error_of_sum
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from gricean.fitting.result import Fit
 
 
+@spelled_out(keywords_of(Trials), keep_open=True)
 def fit(
     model: Model,
     data: Any,
@@ -36,7 +38,8 @@ def fit(
     2.0
 
     Args:
-        data: A DataFrame or a file's path, described by the further keywords, which are those of `Trials`.
+        model: A `Model` with `Free` numbers.
+        data: A DataFrame or a file's path, whose columns the keywords from `agent` on describe.
             Or a list of `Trials`, to fit several tasks at once.
         varying: The names of parameters that differ between participants, around a typical value. Or a dict
             from each name to the column or variable by which it varies, such as `{"alpha": "item"}`.
@@ -44,17 +47,21 @@ def fit(
         starts: How many searches to run. The first begins at each parameter's `start`.
         steps: The most steps in one search.
         seed: Governs the other starts, and a network's first weights.
+        layout: The column of each variable that participants knew, as in `utterance="word"`.
+
+    Returns:
+        The estimates with their intervals, the fitted model, and methods that predict, validate and plot.
     """
     with needs_extra("fit"):
         from gricean.fitting.experiment import Experiment
         from gricean.fitting.result import Fit
-        from gricean.fitting.search import Search
+        from gricean.fitting.search import Optimiser
 
     if not isinstance(model, Model):
         raise InputError(f"The first argument of fit is a Model, not a {type(model).__name__}.")
     if not 0 < level < 1:
         raise InputError(f"The level of the intervals lies between 0 and 1, such as 0.95, not {level!r}.")
-    search = Search(starts, steps, seed)
+    search = Optimiser(starts, steps, seed)
     trials = data if isinstance(data, list | tuple) else [data]
     if not (trials and all(isinstance(table, Trials) for table in trials)):
         trials = [Trials(data, **layout)]

@@ -100,10 +100,10 @@ class Columns:
 
     def positions(self, name: str, labels: Sequence[Any], kind: str) -> np.ndarray:
         """Each row's position among the labels."""
-        codes, members = self._members(name, Labels(labels, kind), lambda value: [value])
+        codes, members = self._members(name, LabelIndex(labels, kind), lambda value: [value])
         return np.take(members, codes)
 
-    def search(self, name: str, labels: "Labels") -> np.ndarray:
+    def search(self, name: str, labels: "LabelIndex") -> np.ndarray:
         """Each row's position among the labels, or -1 if it holds none of them or there is no such column."""
         if name not in self.frame.columns:
             return np.full(len(self.frame), -1)
@@ -123,7 +123,7 @@ class Columns:
         """
         if self[name].dtype == object:
             self.frame[name] = self[name].map(partial(_hashable, names=[axis.name for axis in axes]))
-        return self._members(name, Labels(labels, kind), _parts)
+        return self._members(name, LabelIndex(labels, kind), _parts)
 
     def numbers(self, name: str, low: float, high: float = inf, advice: str = "") -> np.ndarray:
         """The column as numbers from `low` to `high`. A percentage is of `high`, or of 1 if there is none."""
@@ -145,7 +145,9 @@ class Columns:
             self.refuse(faulty, f"{name!r} should be a number {wanted}, but is {found!r}.{advice}")
         return values
 
-    def _members(self, name: str, labels: "Labels", split: Any) -> tuple[np.ndarray, list[tuple[int, ...]]]:
+    def _members(
+        self, name: str, labels: "LabelIndex", split: Any
+    ) -> tuple[np.ndarray, list[tuple[int, ...]]]:
         codes, values = self.distinct(name)
         members: list[tuple[int, ...]] = []
         try:
@@ -156,7 +158,7 @@ class Columns:
         return codes, members
 
 
-class Labels:
+class LabelIndex:
     """Finds a cell among a model's labels, also where a file has turned 50 into "50" or True into "TRUE"."""
 
     def __init__(self, labels: Sequence[Any], kind: str) -> None:

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 
 from gricean.core.errors import InputError
 from gricean.core.model import Model
-from gricean.fitting.columns import Labels
+from gricean.fitting.columns import LabelIndex
 from gricean.fitting.grid import Grid
 from gricean.fitting.likelihood import Batch, compiled, counted
 from gricean.fitting.observations import Observations
@@ -19,7 +19,7 @@ from gricean.fitting.parameters import Parameters
 from gricean.fitting.shares import POINTS
 from gricean.fitting.trials import Trials
 
-MOST_WORK = 100_000_000
+MAX_WORK = 100_000_000
 """Nodes times the numbers computed at each: a few gigabytes, and a few seconds a step."""
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -30,7 +30,7 @@ Known = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Expectations:
     means: list[np.ndarray]
     """For each table, conditions × options: the expected response, from 0 to 1."""
     beliefs: np.ndarray
@@ -87,7 +87,7 @@ class Experiment:
         tasks = tuple(table.task for table in self.tables)
         responses = sum(len(batch.count) for batch in self._batches)
         cells = sum(prod(map(len, task.rows + task.mixed + task.over)) for task in tasks)
-        if self.varying and grid.size * (responses + 10 * cells) > MOST_WORK:
+        if self.varying and grid.size * (responses + 10 * cells) > MAX_WORK:
             return False
         self.likelihood = compiled(self.model, tasks, self.varying, len(self.people), grid)
         return True
@@ -135,7 +135,7 @@ class Experiment:
 
     def among(self, people: pd.Index, by: str) -> np.ndarray:
         """Each row's position among these people, or -1 if it is a stranger's or names nobody."""
-        labels = Labels(people.tolist(), by)
+        labels = LabelIndex(people.tolist(), by)
         return np.concatenate([table.columns.search(table.column_of(by), labels) for table in self.tables])
 
     def batches(self, included: np.ndarray | bool = True) -> list[Batch]:
@@ -154,13 +154,15 @@ class Experiment:
 
         return objective
 
-    def evaluate(self, point: np.ndarray, included: np.ndarray | bool = True) -> Evaluation:
+    def evaluate(self, point: np.ndarray, included: np.ndarray | bool = True) -> Expectations:
         """The population's mean responses at a point, and what the `included` rows say of each person."""
         outcomes, joint = self.likelihood.at_nodes(point, self.batches(included))
         with np.errstate(invalid="ignore"):  # NaN for a participant who did the impossible
             beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
         weights = np.exp(self.likelihood.grid.log_weights)
-        return Evaluation([np.tensordot(weights, outcome.means, 1) for outcome in outcomes], np.exp(beliefs))
+        return Expectations(
+            [np.tensordot(weights, outcome.means, 1) for outcome in outcomes], np.exp(beliefs)
+        )
 
     def check(self, point: np.ndarray) -> None:
         """Refuse a start from which no search could move, and say which row is to blame."""

@@ -10,10 +10,10 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 
 from gricean.core.arrays import Array, is_foreign
-from gricean.core.cells import Placeholder
 from gricean.core.errors import InputError, listing
+from gricean.core.function_tables import Placeholder
 
-MOST_NESTING = 100
+MAX_NESTING = 100
 
 
 def sigmoid(xp: Any, values: Array) -> Array:
@@ -110,8 +110,8 @@ def operation(name: str, operands: Sequence[Any]) -> Any:
     each = np.frompyfunc(lambda *cells: _cell(name, cells), len(operands), 1)
     cells = each(*(np.array(x.tolist() if is_foreign(x) else x, dtype=object) for x in operands))
     if labelled is not None:
-        kind = type(labelled) if isinstance(labelled, Functions) else _with_functions(type(labelled))
-        return kind(cells, *labelled.axes)
+        kind: Any = type(labelled)
+        return (kind if issubclass(kind, Functions) else _with_functions(kind))(cells, *labelled.axes)
     return cells.view(FreeArray) if isinstance(cells, np.ndarray) else cells
 
 
@@ -191,8 +191,8 @@ class Operation(Expression):
     operands: tuple[Cell, ...]
 
     def __post_init__(self) -> None:
-        if self.height > MOST_NESTING:
-            raise InputError(f"Arithmetic on free parameters may nest at most {MOST_NESTING} steps deep.")
+        if self.height > MAX_NESTING:
+            raise InputError(f"Arithmetic on free parameters may nest at most {MAX_NESTING} steps deep.")
 
     @cached_property
     def height(self) -> int:

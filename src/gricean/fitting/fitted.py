@@ -43,7 +43,7 @@ class FittedModel:
         notes: Reasons to distrust the fit. Each was also a warning.
     """
 
-    def __init__(self, record: storage.Record) -> None:
+    def __init__(self, record: storage.FitRecord) -> None:
         self._record = record
         self._sources: list[Source] = []
         self.log_likelihood, self.converged = record.log_likelihood, record.converged

@@ -18,7 +18,7 @@ FLAT = 1e-6
 """A curvature this small, beside that of each parameter alone, is none."""
 VAGUE = 1.0
 """Beyond this standard error, on the unconstrained scale, the likelihood is too far from normal to trust."""
-MOST_PROFILED = 30
+MAX_PROFILED = 30
 
 
 class Uncertainty:
@@ -63,7 +63,7 @@ class Uncertainty:
             return estimate, nan, nan, nan, "not converged"
         if ridge:
             return estimate, nan, *bounds, "unidentified"
-        if error > VAGUE and len(self._errors) <= MOST_PROFILED:
+        if error > VAGUE and len(self._errors) <= MAX_PROFILED:
             low, high = self.profile(n)
         else:
             low, high = (self._value(n, centre + side * self._z * error * scale) for side in (-1, 1))

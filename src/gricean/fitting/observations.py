@@ -14,7 +14,7 @@ from gricean.core.errors import ImpossibleError, InputError, LabelError, listing
 from gricean.core.game import Game
 from gricean.core.table import Axes, Axis, describe, locate, named, shape_of, without
 from gricean.fitting.columns import Columns
-from gricean.fitting.scales import Choice, Likert, Scale, Slider
+from gricean.fitting.scales import ForcedChoice, Likert, Scale, Slider
 from gricean.fitting.shares import are_points
 from gricean.fitting.task import Shown, Task
 from gricean.fitting.trials import Layout, Trials
@@ -247,5 +247,5 @@ def _mixed(game: Game, layout: Layout, used: Axes) -> Axes:
 
 def _scale(layout: Layout) -> Scale:
     if not layout.rating:
-        return Choice()
+        return ForcedChoice()
     return Likert(layout.noise, layout.likert) if layout.likert else Slider(layout.noise)

@@ -48,7 +48,7 @@ class Parameters:
         self.bounded = np.isfinite(self.low) | np.isfinite(self.high)
         self.units = np.where(self.bounded, 1.0, [max(1, abs(free.first)) for free in self.scalars])
         self.walls = np.tile([-inf, inf], (self.size, 1))
-        for n in np.flatnonzero(np.isfinite(self.low) != np.isfinite(self.high)):
+        for n in np.flatnonzero(np.isfinite(self.low) != np.isfinite(self.high)).tolist():
             side = 1 if isfinite(self.low[n]) else -1
             reach = max(side * self.unconstrain(np, n, self.scalars[n].first), 0) + np.log(FARTHEST)
             self.walls[n, int(side > 0)] = side * reach

@@ -14,8 +14,8 @@ from gricean.fitting.agreement import agreement
 from gricean.fitting.experiment import Experiment, Known
 from gricean.fitting.fitted import FittedModel, warn
 from gricean.fitting.intervals import Uncertainty
-from gricean.fitting.search import Search
-from gricean.fitting.storage import Record
+from gricean.fitting.search import Optimiser
+from gricean.fitting.storage import FitRecord
 from gricean.fitting.validation import CrossValidation
 
 UNRESOLVED = (
@@ -27,7 +27,7 @@ UNRESOLVED = (
 class Fit(FittedModel):
     """What `fit` returns."""
 
-    def __init__(self, experiment: Experiment, search: Search, level: float) -> None:
+    def __init__(self, experiment: Experiment, search: Optimiser, level: float) -> None:
         self.experiment, self._search = experiment, search
         parameters = experiment.parameters
         experiment.check(parameters.start(np.random.default_rng(search.seed)))
@@ -43,7 +43,7 @@ class Fit(FittedModel):
         if skipped := sum(table.skipped for table in experiment.tables):
             notes.append(f"Rows left out for having no response: {skipped:,}.")
         super().__init__(
-            Record(
+            FitRecord(
                 game=experiment.model.game,
                 layouts=tuple(table.layout for table in experiment.tables),
                 varying=experiment.varying,
@@ -121,11 +121,19 @@ class Fit(FittedModel):
         warn(notes)
         return result
 
-    def plot(self, **options: Any) -> Any:
-        """People against the model; with `kind="bars"`, side by side in a panel for each condition."""
+    def plot(self, *, kind: str = "scatter", ax: Any = None) -> Any:
+        """Draw people's responses against the model's.
+
+        Args:
+            kind: "scatter", or "bars" for a panel of bars for each condition.
+            ax: Matplotlib axes for the scatter plot. By default, those of a new figure.
+
+        Returns:
+            The scatter plot's axes, or the figure of bars.
+        """
         from gricean.show.fits import plot_fit
 
-        return plot_fit(self.cells, **options)
+        return plot_fit(self.cells, kind=kind, ax=ax)
 
     def _known(self, experiment: Experiment) -> Known | None:
         if not experiment.varying:

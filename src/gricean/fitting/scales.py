@@ -12,7 +12,7 @@ from gricean.fitting.expressions import Cell, Free
 
 
 @dataclass(frozen=True)
-class Choice:
+class ForcedChoice:
     """The response is chosen with probability p."""
 
     def numbers(self) -> list[Cell]:
@@ -80,7 +80,7 @@ class Likert:
         return xp.exp(_log_cdf((probabilities[..., None] - numbers[1:]) / numbers[0])).mean(axis=-1)
 
 
-Scale = Choice | Slider | Likert
+Scale = ForcedChoice | Slider | Likert
 
 
 def _log_density(z: Array) -> Array:

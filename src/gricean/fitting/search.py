@@ -25,7 +25,7 @@ class Optimum:
 
 
 @dataclass(frozen=True)
-class Search:
+class Optimiser:
     """L-BFGS from several starts: the declared values, the best of a `scan` from there, and random ones.
 
     A search also stops where the likelihood is merely flat, so the best end is scanned for higher ground.

@@ -2,12 +2,12 @@
 
 `objects` lists each object once, after those that it refers to, as {"type": ..., field: value}. A value is a
 JSON scalar, a list (for a tuple), {"object": position}, {"set": [...]}, {"number": "inf"} or
-{"array": cells, "shape": [...], "kind": ...}. The last object is the `Record`.
+{"array": cells, "shape": [...], "kind": ...}. The last object is the "Record".
 """
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Record:
+class FitRecord:
     """All that is kept of a fit. It holds no trial, and no participant's name."""
 
     game: Game
@@ -52,11 +52,41 @@ class Record:
     """Of the grid over them."""
 
 
-_CLASSES = (Record, Layout, Game, Level, Prior, Questions, Term, Table, Axis, Free, Operation, Output, Layers)
+FORMAT_NAMES: dict[str, tuple[type, str]] = {
+    "Record": (
+        FitRecord,
+        "game layouts varying extras point estimates level log_likelihood responses converged notes "
+        "by refinement",
+    ),
+    "Layout": (
+        Layout,
+        "agent depth given response participant count rating slider likert noise lapse power meanings "
+        "utterances strategy_posterior",
+    ),
+    "Game": (
+        Game,
+        "utterance meanings contexts semantics prior literal_prior levels inferred summed chosen strategy "
+        "mixture questions beliefs offered",
+    ),
+    "Level": (Level, "depth alpha cost utterance_prior utility shares"),
+    "Prior": (Prior, "over weights"),
+    "Questions": (Questions, "axis answers over_meanings"),
+    "Term": (Term, "weight about value"),
+    "Table": (Table, "axes values"),
+    "Axis": (Axis, "name labels"),
+    "Free": (Free, "name start low high"),
+    "Operation": (Operation, "name operands"),
+    "Output": (Output, "layers cell"),
+    "Layers": (Layers, "name inputs hidden outputs decay"),
+}
+"""The format's own names for each type and its fields. They never change. A field whose attribute is called
+something else is written "field=attribute"."""
+
+_TYPES = {kind: name for name, (kind, _) in FORMAT_NAMES.items()}
 _KINDS = {"b": bool, "i": int, "f": float, "O": object}
 
 
-def write(record: Record, path: Source, inputs: list[Source]) -> None:
+def write(record: FitRecord, path: Source, inputs: list[Source]) -> None:
     encoder = _Encoder()
     encoder.encode(record)
     with replacing(path, inputs=inputs, kind=FITTED_MODEL) as file:
@@ -65,7 +95,7 @@ def write(record: Record, path: Source, inputs: list[Source]) -> None:
         file.write(f'{{{about}, "objects": [\n{lines}\n]}}\n')
 
 
-def read(path: Source) -> Record:
+def read(path: Source) -> FitRecord:
     """The record in a file. Damage shows as a LookupError, TypeError or ValueError."""
     try:
         document = json.loads(Path(path).expanduser().read_bytes())
@@ -81,13 +111,19 @@ def read(path: Source) -> Record:
     found = _checksum(document["objects"])
     if document.get("checksum", found) != found:  # the first release wrote none
         raise ValueError("it was changed after it was saved")
-    classes, objects = {kind.__name__: kind for kind in _CLASSES}, list[Any]()
+    objects: list[Any] = []
     for entry in document["objects"]:
-        values = {name: _decode(value, objects) for name, value in dict(entry).items()}
-        objects.append(classes[values.pop("type")](**values))
-    if not isinstance(record := objects[-1], Record):
+        stored = dict(entry)
+        attributes = attributes_of(kind := stored.pop("type"))
+        objects.append(FORMAT_NAMES[kind][0](**{attributes[x]: _decode(stored[x], objects) for x in stored}))
+    if not isinstance(record := objects[-1], FitRecord):
         raise ValueError("it ends too soon")
     return record
+
+
+def attributes_of(kind: str) -> dict[str, str]:
+    """For each stored field of a type, the attribute that holds it."""
+    return {field.partition("=")[0]: field.rpartition("=")[2] for field in FORMAT_NAMES[kind][1].split()}
 
 
 def _checksum(objects: list[Any]) -> str:
@@ -100,12 +136,14 @@ class _Encoder:
         self._places: dict[Any, int] = {}
 
     def encode(self, value: Any) -> Any:
-        if isinstance(value, _CLASSES):
+        if kind := _TYPES.get(type(value)):
             key = value if isinstance(value, Free | Layers) else id(value)
             if key not in self._places:
-                parts = {field.name: self.encode(getattr(value, field.name)) for field in fields(value)}
+                parts = {
+                    field: self.encode(getattr(value, name)) for field, name in attributes_of(kind).items()
+                }
                 self._places[key] = len(self.objects)
-                self.objects.append({"type": type(value).__name__, **parts})
+                self.objects.append({"type": kind, **parts})
             return {"object": self._places[key]}
         if isinstance(value, np.ndarray) or is_foreign(value):
             array = np.asarray(concrete(value))

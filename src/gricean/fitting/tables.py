@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 
 from gricean.core.arrays import Array
-from gricean.core.cells import assemble
 from gricean.core.errors import InputError
+from gricean.core.function_tables import assemble
 from gricean.core.table import Axes, Table, named, shape_of, union, without
 from gricean.core.tabulate import Slot, tabulate
 from gricean.fitting.expressions import Arithmetic, Cell, Expression, Free, operation, sigmoid
 
-MOST_PARAMETERS = 5_000
+MAX_PARAMETERS = 5_000
 
 
 def check_size(parameters: int, owner: str) -> None:
-    if parameters > MOST_PARAMETERS:
-        raise InputError(f"{owner} has {parameters:,} free parameters; the limit is {MOST_PARAMETERS:,}.")
+    if parameters > MAX_PARAMETERS:
+        raise InputError(f"{owner} has {parameters:,} free parameters; the limit is {MAX_PARAMETERS:,}.")
 
 
 class FreeArithmetic(Arithmetic):

@@ -8,7 +8,7 @@ import numpy as np
 
 from gricean.core import logspace, recursion
 from gricean.core.arrays import Array, namespace
-from gricean.core.game import Game, on_display
+from gricean.core.game import Game, Prior, on_display
 from gricean.core.logspace import add, contract, log, normalise, support, total
 from gricean.core.table import Axes, Axis, Table, shape_of, stack
 from gricean.fitting.expressions import Cell
@@ -66,15 +66,14 @@ class Task:
         """log((1 - lapse) · p^power / Σ p^power + lapse · guess), for these cells and each option."""
         cell, option = Axis("cell", tuple(range(len(cells)))), Axis("option", tuple(range(self.options)))
         known = self.rows + self.mixed
-        factors = self._agent(self._displayed(game)).factors(known, {})
-        table = normalise(contract(factors, keep=known + self.over), self.over).spread(known + self.over)
+        agent = recursion.agent(self._displayed(game), self.agent, self.depth)
+        table = agent.conditional(self.over, known).spread(known + self.over)
         xp = namespace(numbers)
         values = xp.asarray(table.values).reshape(-1, *shape_of(self.mixed), self.options)[cells]
         logs = Table((cell, *self.mixed, option), values)
         if self.mixed:
-            logs = normalise(
-                total(add(logs, log(Table((cell, *self.mixed), mixture))), self.mixed), (option,)
-            )
+            own_weights = Prior(self.mixed, Table((cell, *self.mixed), mixture))
+            logs = recursion.Agent((logs,), (), own_weights).conditional((option,), (cell,))
         if self.power is not None:
             logs = normalise(logspace.power(logs, Table((), numbers[1])), (option,))
         if self.lapse is not None:
@@ -83,12 +82,6 @@ class Task:
             chances = log(Table((way,), xp.stack([1 - numbers[0], numbers[0]])))
             logs = normalise(total(add(stack(way, [logs, guess]), chances), (way,)), (option,))
         return logs.along((cell, option))
-
-    def _agent(self, game: Game) -> recursion.Agent:
-        if self.depth == 0:
-            return recursion.literal_listener(game)
-        agent = recursion.pragmatic_listener if self.agent == "listener" else recursion.observed_speaker
-        return agent(game, recursion.speaker(game, self.depth))
 
     def _displayed(self, game: Game) -> Game:
         """The game with the trials' displays as one more dimension of its context."""

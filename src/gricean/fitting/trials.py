@@ -7,14 +7,14 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from gricean.core.errors import InputError, unknown
-from gricean.core.model import MOST_DEPTH
+from gricean.core.model import MAX_DEPTH
 from gricean.core.table import Axis
 from gricean.fitting.expressions import Cell, Expression, Free
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_LEVELS = 30
+MAX_LEVELS = 30
 
 Column = str | Literal[False] | None
 Pairs = tuple[tuple[Any, str], ...]
@@ -92,7 +92,7 @@ class Trials:
     ) -> None:
         if agent not in (agents := ("listener", "speaker")):
             raise unknown("agent", agent, agents)
-        if not (isinstance(depth, Integral) and agents.index(agent) <= depth <= MOST_DEPTH):
+        if not (isinstance(depth, Integral) and agents.index(agent) <= depth <= MAX_DEPTH):
             raise InputError(f"There is no {agent} at depth {depth!r}.")
         if not rating and not (slider is None and likert is None and noise is None):
             raise InputError("slider, likert and noise describe ratings. Name their column with rating=.")
@@ -153,6 +153,6 @@ def _levels(likert: Any) -> tuple[Any, ...]:
     if isinstance(likert, Integral):
         raise InputError(f"Give likert as its levels, such as range(1, {int(likert) + 1}).")
     levels = Axis.declare("level of likert", likert).labels
-    if not 2 <= len(levels) <= MOST_LEVELS:
-        raise InputError(f"A Likert scale has from 2 to {MOST_LEVELS} levels. For more, use slider=.")
+    if not 2 <= len(levels) <= MAX_LEVELS:
+        raise InputError(f"A Likert scale has from 2 to {MAX_LEVELS} levels. For more, use slider=.")
     return levels

@@ -5,7 +5,7 @@ from statistics import NormalDist
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent
+from gricean.core.model_options import Latent
 
 GROUPS = {"gymnast": (-1, 0.5), "soccer": (0, 0.5), "basketball": (1, 0.5)}
 HEIGHTS = tuple(n / 3 for n in range(-9, 9))

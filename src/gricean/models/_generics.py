@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent
+from gricean.core.model_options import Latent
 
 PROPERTIES = {
     "rare": (0.01, 0.01, 5),

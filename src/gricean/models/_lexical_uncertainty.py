@@ -6,7 +6,7 @@ from math import exp
 from typing import Any, Literal
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent
+from gricean.core.model_options import Latent
 
 LEXICONS = {
     "exhaustive": {"Anne": {"A"}, "Bob": {"B"}, "both": {"AB"}},

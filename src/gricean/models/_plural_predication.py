@@ -6,7 +6,7 @@ from math import erfc, sqrt
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent
+from gricean.core.model_options import Latent
 
 
 def plural_predication(

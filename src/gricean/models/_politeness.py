@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Expected, Informative, Latent
+from gricean.core.model_options import Expected, Informative, Latent
 
 SEMANTICS = {
     "terrible": [0.95, 0.85, 0.02, 0.02, 0.02],

@@ -3,7 +3,7 @@
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent, Speaker
+from gricean.core.model_options import Latent, Speaker
 
 
 def scope_ambiguity(

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Expected, Informative, Latent, Speaker
+from gricean.core.model_options import Expected, Informative, Latent, Speaker
 
 SEMANTICS = {
     "terrible": [0.9999, 0.3142, 0.0708, 0.0198],

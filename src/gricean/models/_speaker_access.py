@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent
+from gricean.core.model_options import Latent
 from gricean.models._scalar_implicature import is_true
 
 

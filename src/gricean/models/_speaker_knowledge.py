@@ -4,7 +4,7 @@ from math import comb
 from typing import Any
 
 from gricean.core.model import Model
-from gricean.core.parts import Latent
+from gricean.core.model_options import Latent
 from gricean.models._scalar_implicature import is_true
 
 

@@ -11,12 +11,12 @@ import numpy as np
 
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
-from gricean.core.table import MOST_LABELS
+from gricean.core.table import MAX_LABELS
 
 OPTIONS = (list, range, tuple, Mapping)
 
 
-class Choice:
+class RandomChoice:
     """One call of `sample`: a branch for each label that has weight, and which branch is `taken`.
 
     `positions` says where each branch is among the `labels`, and `logs` how probable it is.
@@ -26,8 +26,8 @@ class Choice:
     label: Any
 
     def __init__(self, options: Sequence[Any] | Mapping[Any, Any]) -> None:
-        if not 0 < (size := len(options)) <= MOST_LABELS:
-            raise InputError(f"There must be from 1 to {MOST_LABELS:,} options to sample from, not {size:,}.")
+        if not 0 < (size := len(options)) <= MAX_LABELS:
+            raise InputError(f"There must be from 1 to {MAX_LABELS:,} options to sample from, not {size:,}.")
         self.taken, self.labels, self.is_listed = 0, tuple(options), not isinstance(options, Mapping)
         self.positions: Sequence[int] = range(size)
         self.logs = [-log(size)] * size
@@ -54,7 +54,7 @@ def as_options(options: Any) -> Sequence[Any] | Mapping[Any, Any]:
         raise InputError(f"Sample from a list, a dict or a Distribution, not from {type(options).__name__}.")
     if isinstance(options, np.ndarray) and options.ndim == 1:
         options = options.tolist()
-    return list(islice(options, MOST_LABELS + 1))  # enough for an endless one to be refused
+    return list(islice(options, MAX_LABELS + 1))  # enough for an endless one to be refused
 
 
 def _log_probabilities(weights: Mapping[Any, Any]) -> list[float]:

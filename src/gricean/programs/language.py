@@ -9,15 +9,15 @@ from typing import Any, ParamSpec, overload
 from gricean.core import randomness
 from gricean.core.distribution import Distribution
 from gricean.core.errors import ImpossibleError, InputError
-from gricean.programs.choices import Choice, as_options
+from gricean.programs.choices import RandomChoice, as_options
 from gricean.programs.generators import makes_generator, random_states
 from gricean.programs.memo import contents, fingerprint
 from gricean.programs.outcomes import KeyOrders
-from gricean.programs.search import Search, Work, running
+from gricean.programs.search import Enumeration, Work, running
 
 P = ParamSpec("P")
 
-MOST_PATHS = 2_000_000
+MAX_PATHS = 2_000_000
 TRIES = 3
 """Another thread may draw a random number while a program runs, but hardly each time."""
 RERUNS = 12
@@ -28,7 +28,7 @@ RERUNS = 12
 def marginal(program: Callable[P, Any], /, *, most_paths: int = ...) -> Callable[P, Distribution]: ...
 @overload
 def marginal(*, most_paths: int) -> Callable[[Callable[P, Any]], Callable[P, Distribution]]: ...
-def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = MOST_PATHS) -> Any:
+def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = MAX_PATHS) -> Any:
     """Turn a program into a function that gives the exact distribution of its return value.
 
     >>> @marginal
@@ -57,7 +57,9 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
         found = work.memo.get(key)
         if found is None:
             arguments = signature.bind(*args, **kwargs).arguments
-            found = Search(name, partial(program, *args, **kwargs), work, orders).remember(key, arguments)
+            found = Enumeration(name, partial(program, *args, **kwargs), work, orders).remember(
+                key, arguments
+            )
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
@@ -89,7 +91,7 @@ def sample(options: Iterable[Any]) -> Any:
     Under `marginal`, each option is taken in turn. Elsewhere one is drawn at random; see `gricean.seed`.
     """
     options, search = as_options(options), running.get()
-    return Choice(options).draw(randomness.shared) if search is None else search.choose(options)
+    return RandomChoice(options).draw(randomness.shared) if search is None else search.choose(options)
 
 
 def factor(log_weight: float) -> None:
@@ -110,7 +112,7 @@ def observe(options: Iterable[Any], value: Any) -> None:
     if isinstance(options, Distribution):
         _weigh(float(options.log_prob(value)))
     else:
-        _weigh(Choice(as_options(options)).log_prob(value))
+        _weigh(RandomChoice(as_options(options)).log_prob(value))
 
 
 def _weigh(log_weight: float) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError, listing
 from gricean.core.table import Axis, Table, shape_of
-from gricean.programs.choices import Choice, log_total
+from gricean.programs.choices import RandomChoice, log_total
 
 KeyOrders = dict[frozenset[Any], tuple[Any, ...]]
 """The order in which a program first gave some keys. Later calls keep to it, so their labels match."""
@@ -23,10 +23,10 @@ class Outcomes:
         self.name, self.orders = name, orders
         self.scores: dict[tuple[Any, ...], list[float]] = {}
         self.keys: tuple[Any, ...] = ()
-        self.sources: list[tuple[int, int, Choice]] = []
+        self.sources: list[tuple[int, int, RandomChoice]] = []
         """(variable, place in the trail, choice), where the variable has been that choice on every path."""
 
-    def add(self, value: Any, score: float, trail: list[Choice]) -> None:
+    def add(self, value: Any, score: float, trail: list[RandomChoice]) -> None:
         if not self.scores:
             self.keys = (
                 self.orders.setdefault(frozenset(value), tuple(value)) if isinstance(value, dict) else ()

@@ -13,13 +13,13 @@ from typing import Any
 from gricean.core.distribution import Distribution
 from gricean.core.errors import ImpossibleError, InputError
 from gricean.core.table import Axis
-from gricean.programs.choices import Choice
+from gricean.programs.choices import RandomChoice
 from gricean.programs.outcomes import KeyOrders, Outcomes
 
 PATHS_PER_CALL = 20
 """What a nested call counts for against the limit on paths: about its cost in time."""
-MOST_CHOICES = 1_000
-MOST_FACTORS = 1_000_000
+MAX_CHOICES = 1_000
+MAX_FACTORS = 1_000_000
 """Limits for a single path, which stop a program that never ends."""
 PROBE_AFTER = 2_000
 PROBES = 32
@@ -40,12 +40,12 @@ class Work:
     memo: dict[Hashable, Distribution | InputError] = field(default_factory=dict)
 
 
-class Search:
+class Enumeration:
     """A depth-first walk over a program's paths. Each run replays the `trail` of choices, then extends it."""
 
     def __init__(self, name: str, program: Callable[[], Any], work: Work, orders: KeyOrders) -> None:
         self.name, self.program, self.work, self.orders = name, program, work, orders
-        self.trail: list[Choice] = []
+        self.trail: list[RandomChoice] = []
         self.dice: random.Random | None = None
         self.choices, self.factors, self.score = 0, 0, 0.0
         self.cause: ImpossibleError | None = None
@@ -111,13 +111,13 @@ class Search:
             raise RuledOut
         self.score += log_weight
         self.factors += 1
-        if self.factors > MOST_FACTORS:
-            raise self._endless(f"{MOST_FACTORS:,} factors")
+        if self.factors > MAX_FACTORS:
+            raise self._endless(f"{MAX_FACTORS:,} factors")
 
-    def _branch(self, options: Any) -> Choice:
-        if len(self.trail) == MOST_CHOICES:
-            raise self._endless(f"{MOST_CHOICES:,} choices")
-        self.trail.append(choice := Choice(options))
+    def _branch(self, options: Any) -> RandomChoice:
+        if len(self.trail) == MAX_CHOICES:
+            raise self._endless(f"{MAX_CHOICES:,} choices")
+        self.trail.append(choice := RandomChoice(options))
         if len(choice.positions) > self.work.most_paths:
             raise self._too_many()
         if self.dice:
@@ -180,4 +180,4 @@ class Search:
         )
 
 
-running: ContextVar[Search | None] = ContextVar("running", default=None)
+running: ContextVar[Enumeration | None] = ContextVar("running", default=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from gricean.show.tables import Table
+from gricean.show.tables import TextTable
 from gricean.text.evaluation import Estimate, Evaluation, Result
 from gricean.text.evaluation.detection import DETECTION_MEASURES
 from gricean.text.evaluation.measures import OF_STRATEGY, OF_TYPE, UNDER_STRATEGY
@@ -21,7 +21,7 @@ SPLITS = {"strategy": "strategy", "meaning_type": "type of the intended meaning"
 Line = tuple[Sequence[str], Estimates]
 
 
-def evaluation_tables(evaluation: Evaluation) -> list[Table]:
+def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
     """Every table for which the evaluation has figures."""
     results = [*evaluation.results, *filter(None, [evaluation.people])]
     overall = [([str(result.run), f"{result.scenarios:,}"], result.overall) for result in results]
@@ -66,7 +66,7 @@ def _table(
     headings: Mapping[str, str],
     cell: Callable[[Estimate], str],
     note: str = "",
-) -> Table:
+) -> TextTable:
     """A table without the rows and columns that would be empty."""
     measures = [name for name in headings if any(name in figures for _, figures in lines)]
     rows = [
@@ -74,7 +74,7 @@ def _table(
         for names, figures in lines
         if any(name in figures for name in measures)
     ]
-    return Table(
+    return TextTable(
         title, [*labels, *map(headings.__getitem__, measures)], rows, len(labels) - ("n" in labels), note
     )
 
@@ -98,7 +98,7 @@ def _family(results: Iterable[Result], prefix: str) -> dict[str, str]:
     }
 
 
-def _detection(results: Sequence[Result]) -> Table:
+def _detection(results: Sequence[Result]) -> TextTable:
     lines: list[Line] = []
     for result in results:
         for strategy in result.detected:
@@ -112,7 +112,7 @@ def _detection(results: Sequence[Result]) -> Table:
     return _table("Detection", ["strategy", "listener", "n"], lines, headings, _with_interval, note)
 
 
-def _ablations(evaluation: Evaluation) -> Table:
+def _ablations(evaluation: Evaluation) -> TextTable:
     rows: dict[str, list[str]] = {}
     for ablated in evaluation.ablations:
         name = str(ablated.run._replace(without=()))
@@ -121,10 +121,10 @@ def _ablations(evaluation: Evaluation) -> Table:
             change = f" ({part / whole - 1:+.1%})" if whole else ""
             rows.setdefault(name, [name, f"{whole:.3f}"]).append(f"{part:.3f}{change}")
     columns = ["listener", "with both", "without P(m|c)", "without P(u|c)"]
-    return Table("P(correct) without a prior", columns, list(rows.values()))
+    return TextTable("P(correct) without a prior", columns, list(rows.values()))
 
 
-def _under_strategies(results: Sequence[Result], by_strategy: Sequence[Line]) -> Table:
+def _under_strategies(results: Sequence[Result], by_strategy: Sequence[Line]) -> TextTable:
     lines = []
     for labels, figures in by_strategy:
         for strategy in _family(results, OF_STRATEGY).values():

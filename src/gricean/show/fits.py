@@ -15,8 +15,8 @@ from gricean.core.errors import InputError, unknown
 
 PEOPLE = "#3b4048"
 MODELS = ("#4285c8", "#e69f00", "#009e73", "#cc79a7", "#8c6d31")
-MOST_PANELS = 60
-MOST_ERROR_BARS = 150
+MAX_PANELS = 60
+MAX_ERROR_BARS = 150
 
 
 def plot_fit(cells: pd.DataFrame, *, kind: str = "scatter", ax: Panel | None = None) -> Any:
@@ -30,8 +30,8 @@ def plot_fit(cells: pd.DataFrame, *, kind: str = "scatter", ax: Panel | None = N
     if ax is not None:
         raise InputError("Bars fill a figure of their own, so they take no ax.")
     groups = cells.groupby(["task", "given"], sort=False)
-    if len(groups) > MOST_PANELS:
-        raise InputError(f"There are {len(groups):,} conditions, and bars show at most {MOST_PANELS}.")
+    if len(groups) > MAX_PANELS:
+        raise InputError(f"There are {len(groups):,} conditions, and bars show at most {MAX_PANELS}.")
     panels = {
         f"{task}\n{fill(printable(given), 34)}": group.set_index("response")[["people", "model", "error"]]
         for (task, given), group in groups
@@ -69,7 +69,7 @@ def side_by_side(figure: Figure, panels: Mapping[str, pd.DataFrame], across: int
 
 def _scatter(ax: Panel, cells: pd.DataFrame) -> Panel:
     ax.axline((0, 0), slope=1, color="0.8", linewidth=1, zorder=0)
-    few = len(cells) <= MOST_ERROR_BARS
+    few = len(cells) <= MAX_ERROR_BARS
     for n, (task, group) in enumerate(cells.groupby("task", sort=False)):
         ax.errorbar(
             group["model"],

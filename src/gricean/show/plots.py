@@ -16,10 +16,10 @@ from gricean.core.model import Model
 from gricean.core.table import Axes
 
 COLOUR = "#4285c8"
-MOST_TICKS = 30
-MOST_LETTERS = 32
+MAX_TICKS = 30
+MAX_LETTERS = 32
 TITLE_WIDTH = 40
-MOST_NUMBERED = 10
+MAX_NUMBERED = 10
 """A heat map with longer sides has a colour bar, in place of a number in each cell."""
 
 
@@ -66,7 +66,7 @@ def _sides(result: Distribution) -> tuple[Axes, Axes] | None:
     """The variables down and across a heat map, if the result calls for one."""
     if result.rows:
         return result.rows, result.over
-    if len(result.over) == 2 and len(result) > display.MOST_ROWS:
+    if len(result.over) == 2 and len(result) > display.MAX_ROWS:
         return result.over[:1], result.over[1:]
     return None
 
@@ -74,7 +74,7 @@ def _sides(result: Distribution) -> tuple[Axes, Axes] | None:
 def _is_scale(result: Distribution) -> bool:
     """Whether the labels are many numbers, which belong on a number line."""
     labels = result.over[0].labels
-    many = len(result.over) == 1 and len(labels) > MOST_NUMBERED
+    many = len(result.over) == 1 and len(labels) > MAX_NUMBERED
     return (
         many
         and all(isinstance(label, Real) for label in labels)
@@ -91,7 +91,7 @@ def _size(result: Distribution) -> tuple[float, float]:
     margin = 0.075 * max(map(len, _ticks(down).values()))
     if across:
         return margin + min(1.5 + 0.45 * max(columns, 5), 6.0), min(1.6 + 0.35 * rows, 6.0)
-    return margin + 4.0, 1.1 + 0.25 * min(rows, display.MOST_ROWS)
+    return margin + 4.0, 1.1 + 0.25 * min(rows, display.MAX_ROWS)
 
 
 def _bars(ax: Panel, result: Distribution) -> None:
@@ -115,12 +115,12 @@ def _histogram(ax: Panel, result: Distribution) -> None:
 
 def _heat_map(ax: Panel, result: Distribution, down: Axes, across: Axes) -> None:
     values = result.to_numpy().reshape(prod(map(len, down)), -1)
-    numbered = max(values.shape) <= MOST_NUMBERED
+    numbered = max(values.shape) <= MAX_NUMBERED
     top = 1.0 if numbered and result.rows else np.nanmax(values, initial=0) or 1.0
     colours = plt.get_cmap("Blues").with_extremes(bad="0.85")  # grey for a row that is impossible
     image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, aspect="auto", interpolation="nearest")
     _label(ax.yaxis, down)
-    if max(map(len, names := _label(ax.xaxis, across))) * len(names) > MOST_LETTERS:
+    if max(map(len, names := _label(ax.xaxis, across))) * len(names) > MAX_LETTERS:
         plt.setp(ax.get_xticklabels(), rotation=45, ha="right", rotation_mode="anchor")
     ax.spines[:].set_visible(False)
     if not numbered:
@@ -136,7 +136,7 @@ def _heat_map(ax: Panel, result: Distribution, down: Axes, across: Axes) -> None
 def _ticks(axes: Axes) -> dict[int, str]:
     """The name of every cell, or if those would crowd, of a few at even steps."""
     size = prod(map(len, axes))
-    cells = range(0, size, 1 if size <= MOST_TICKS else ceil(2 * size / MOST_TICKS))
+    cells = range(0, size, 1 if size <= MAX_TICKS else ceil(2 * size / MAX_TICKS))
     return dict(zip(cells, map(_shorten, display.names(axes, cells)), strict=True))
 
 
@@ -148,6 +148,4 @@ def _label(edge: Edge, axes: Axes) -> list[str]:
 
 
 def _shorten(name: str) -> str:
-    return (
-        name if len(name) <= MOST_LETTERS else f"{name[: MOST_LETTERS // 2]}…{name[-MOST_LETTERS // 2 + 1 :]}"
-    )
+    return name if len(name) <= MAX_LETTERS else f"{name[: MAX_LETTERS // 2]}…{name[-MAX_LETTERS // 2 + 1 :]}"

@@ -6,8 +6,8 @@ from typing import Any, TextIO
 from gricean.core.display import bar, printable
 from gricean.show.formats import spooled, write_csv, write_records
 from gricean.text.reading import Reading
-from gricean.text.scenario import NUMBERED
-from gricean.text.scenario_files import Entry
+from gricean.text.scenarios.scenario import NUMBERED
+from gricean.text.scenarios.sources import Entry
 
 BAR_WIDTH = 12
 STORY_SHOWN = 400
@@ -28,13 +28,8 @@ def write_readings(
 
 
 def _record(entry: Entry, reading: Reading) -> dict[str, Any]:
-    results = {
-        "id": entry.scenario.id,
-        "meaning": reading.meaning,
-        "meanings": dict(reading.meanings),
-        "strategy": reading.strategy,
-        "strategies": dict(reading.strategies or {}),
-    }
+    whole = reading.to_dict()
+    results = {name: whole[name] for name in ("id", "meaning", "meanings", "strategy", "strategies")}
     inputs = _inputs(entry, reading)
     return results | dict(zip(_apart(inputs, results), inputs.values(), strict=True))
 

@@ -7,9 +7,9 @@ from gricean.show.evaluation import evaluation_tables
 from gricean.show.report import write_report
 from gricean.text.evaluation import Estimate, Evaluation
 from gricean.text.evaluation.measures import OF_TYPE, credit, shares
-from gricean.text.labels import verdicts
+from gricean.text.interpreter import Answered
 from gricean.text.reading import Reading
-from gricean.text.runs import Answered
+from gricean.text.scenarios.labels import verdicts
 
 MAX_READINGS = 1000
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 import jinja2
 
 from gricean.show.formats import harmless
-from gricean.show.tables import Table
+from gricean.show.tables import TextTable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,7 +19,7 @@ def write_report(
     title: str,
     *,
     summary: str = "",
-    tables: Iterable[Table] = (),
+    tables: Iterable[TextTable] = (),
     figures: Mapping[str, "Figure"] | None = None,
     template: str = "page.html",
     **context: Any,

@@ -6,7 +6,7 @@ from typing import Any, TextIO
 import numpy as np
 import pandas as pd
 
-from gricean.show.tables import Table
+from gricean.show.tables import TextTable
 from gricean.studies.results import Reproduction
 
 TITLES = {"numbers": "Number words", "weather": "Ironic weather"}
@@ -17,12 +17,12 @@ CAPTIONS = {
 }
 
 
-def reproduction_table(result: Reproduction) -> Table:
+def reproduction_table(result: Reproduction) -> TextTable:
     """The table, without its notes."""
     rows = [_cells(record) for record in result.records()]
     columns = max(map(list, rows), key=len)
     title = f"{TITLES[result.study]}: mean absolute difference from people (lower is better)"
-    return Table(title, columns, [[row.get(name, "–") for name in columns] for row in rows], labels=2)
+    return TextTable(title, columns, [[row.get(name, "–") for name in columns] for row in rows], labels=2)
 
 
 def write_reproduction(result: Reproduction, file: TextIO) -> None:

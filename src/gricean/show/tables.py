@@ -8,7 +8,7 @@ from gricean.core.display import printable
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Rows of text. The first `labels` columns say what a row is, and the others hold its figures."""
 
     title: str
@@ -18,7 +18,7 @@ class Table:
     note: str = ""
 
 
-def print_tables(tables: Iterable[Table], file: TextIO) -> None:
+def print_tables(tables: Iterable[TextTable], file: TextIO) -> None:
     """Print tables. Their text is never read as markup, and a narrow window wraps it."""
     from rich import box, console, table
     from rich.text import Text

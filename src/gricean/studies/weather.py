@@ -24,7 +24,7 @@ TEST = (1, 4, 6, 7, 13, 32, 35, 37, 48, 51, 55, 56)
 COLUMNS: dict[str, Any] = {"context": "imageID", "response": "state", "participant": "workerID"}
 CELL = ["imageID", "utterance"]
 FOLDS = 10
-MOST_SEEDS = 1000
+MAX_SEEDS = 1000
 PAPER = {("affect", 0): 0.2377, ("affect", 1): 0.1278, ("rsa2", 0): 0.1647, ("rsa2", 1): 0.1229}
 NOTES = [
     "rsa2 sees each test response's own irony rating. rsa2-unleaked sees the other participants' mean.",
@@ -85,8 +85,8 @@ def graded(prior: np.ndarray) -> Model:
 
 def reproduce(data: Source | None = None, *, seeds: int = 1, cross_validate: bool = False) -> Reproduction:
     """Table 1's second column, the network without the test participants' ratings, and the graded model."""
-    if not 1 <= seeds <= MOST_SEEDS:
-        raise InputError(f"The number of seeds runs from 1 to {MOST_SEEDS:,}, not {seeds}.")
+    if not 1 <= seeds <= MAX_SEEDS:
+        raise InputError(f"The number of seeds runs from 1 to {MAX_SEEDS:,}, not {seeds}.")
     pictures, trials = load(data)
     tested, validating = (trials["workerID"].isin(people).to_numpy() for people in (TEST, VALIDATION))
     chosen = np.eye(len(STATES))[pd.Index(STATES).get_indexer(trials["state"])]

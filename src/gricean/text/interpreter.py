@@ -1,133 +1,161 @@
-"""The way in for text: load a listener once, then read scenarios with it."""
+"""The way in for text: load a listener once, then read scenarios with it, a batch at a time."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import islice
-from typing import Any, Protocol, Self
+from pathlib import Path
+from typing import Any, Self, Unpack
 
-from gricean.core.errors import InputError, needs_extra
-from gricean.files import Source
-from gricean.files.headers import Names
-from gricean.text.cache import Cache
+from gricean.core.errors import GriceanError, InputError
+from gricean.core.signatures import keywords_of, spelled_out
+from gricean.text.backends.runtimes import Runtimes
+from gricean.text.methods import Listener, Method, check_used, method_of
 from gricean.text.reading import Reading
-from gricean.text.resources import Resources
-from gricean.text.scenario import FIELDS, Scenario
-from gricean.text.scenario_files import ScenarioFile
-from gricean.text.settings import ENTAILMENT_METHODS, SETTING_NAMES, Settings, check_keywords
+from gricean.text.scenarios.scenario import Scenario
+from gricean.text.scenarios.sources import Entry, Scenarios, ScenarioSource
+from gricean.text.settings import InputOptions, Settings, check_keywords, completed, described
 
-Scenarios = Source | Iterable[Scenario | Mapping[str, Any] | str]
+Answered = tuple[Entry, Sequence[Reading]]
+"""An entry, with each interpreter's reading of it."""
 
-
-class Listener(Protocol):
-    """Reads scenarios, best `batch_size` at a time."""
-
-    batch_size: int
-
-    def read(self, scenarios: Sequence[Scenario]) -> list[Reading]: ...
+_READABLE = Scenario(utterance="Yes.", meanings=("They agree.", "They disagree."))
 
 
+@spelled_out(described(Settings))
 class Interpreter:
-    """Loads a listener's models when first needed, and keeps them. The keywords are those of `Settings`."""
+    """Reads scenarios by one method. It loads its models when they are first needed, and keeps them.
 
-    def __init__(self, method: str = "grounded", **settings: Any) -> None:
-        check_keywords(settings)
-        self.settings = Settings(method, **settings)
-        self.settings.check_used_by([method])
-        self._resources = Resources(Cache(persistent=self.settings.cache))
+    Args:
+        method: A method's name, or a `Listener` of your own.
+    """
+
+    def __init__(self, method: str | Listener | Method = "grounded", **settings: Unpack[Settings]) -> None:
+        self.method, self.settings = method_of(method), completed(Settings, settings, ["method"])
+        check_used(self.settings, [self.method])
+        self._runtimes = Runtimes(self.settings["cache"])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Only the settings are pickled. A copy loads its own models."""
-        return partial(type(self), **vars(self.settings)), ()
-
-    def variant(self, **changes: Any) -> Self:
-        """An interpreter with other settings that shares this one's models and scores."""
-        check_keywords(changes)
-        other = object.__new__(type(self))
-        other.settings = replace(self.settings, **changes)
-        other._resources = self._resources
-        if other.settings.cache != self.settings.cache:  # loaded models hold on to their cache
-            other._resources = Resources(Cache(persistent=other.settings.cache))
-        return other
+        """Only the method and the settings are pickled. A copy loads its own models."""
+        return partial(type(self), self.method, **self.settings), ()
 
     @cached_property
     def listener(self) -> Listener:
-        with needs_extra("text"):
-            if self.settings.method == "entailment":
-                from gricean.text.listeners.entailed import EntailmentListener
+        """The method's listener."""
+        return self.method.build(self.settings, self._runtimes)
 
-                return EntailmentListener(self.settings, self._resources)
-            if self.settings.method in ENTAILMENT_METHODS:
-                from gricean.text.listeners.grounded import GroundedListener
+    @spelled_out(described(Settings))
+    def variant(self, method: str | Listener | Method | None = None, **changes: Unpack[Settings]) -> Self:
+        """Change the method or some settings. Those that are not given stay as they are here.
 
-                return GroundedListener(self.settings, self._resources)
-            from gricean.text.listeners.prompted import PromptedListener
+        Args:
+            method: A method's name, or a `Listener` of your own.
 
-            return PromptedListener(self.settings, self._resources)
-
-    def interpret(self, utterance: str, **scenario: Any) -> Reading:
-        """Read one utterance. The keywords are the fields of `Scenario`."""
-        check_keywords(scenario, Scenario.model_fields)
-        checked = Scenario(utterance=utterance, **scenario)
-        self.settings.check_readable(checked)
-        return self.listener.read([checked])[0]
-
-    def stream(self, scenarios: Scenarios) -> Iterator[Reading]:
-        """Read any number of scenarios, in order, holding one batch at a time.
-
-        They may be dicts, bare utterances, the rows of a data frame, or a file.
+        Returns:
+            A new interpreter, which shares this one's models and scores.
         """
-        remaining = as_scenarios(scenarios, self.settings.check_readable)
-        for first in remaining:
-            yield from self.listener.read([first, *islice(remaining, self.listener.batch_size - 1)])
+        other = object.__new__(type(self))
+        other.method = self.method if method is None else method_of(method)
+        other.settings = completed(Settings, self.settings | changes, ["method"])
+        same_cache = other.settings["cache"] == self.settings["cache"]
+        other._runtimes = self._runtimes if same_cache else Runtimes(other.settings["cache"])
+        return other
+
+    @spelled_out(keywords_of(Scenario))
+    def interpret(self, utterance: str, **fields: Any) -> Reading:
+        """Read one utterance.
+
+        Args:
+            utterance: What was said.
+
+        Returns:
+            The probability of each meaning and each strategy, with the reasons.
+        """
+        check_keywords(fields, Scenario.model_fields)
+        return next(self.stream(Scenario(utterance=utterance, **fields)))
+
+    @spelled_out(described(InputOptions))
+    def stream(
+        self, scenarios: Scenarios, *, sentences: bool = False, **options: Unpack[InputOptions]
+    ) -> Iterator[Reading]:
+        """Read any number of scenarios, holding one batch at a time.
+
+        Args:
+            scenarios: A file, a data frame, or any iterable of dicts, `Scenario`s or bare utterances.
+            sentences: Read each sentence of an utterance, with the rest as its story.
+
+        Returns:
+            The readings, in order, as they are made. A skipped row is a warning or, if `skip_bad_rows` is a
+            function, its argument.
+        """
+        source = ScenarioSource(scenarios, completed(InputOptions, options), self.method.require, sentences)
+        source.check()
+        yield from (reading for _, [reading] in read_in_batches([self], source))
 
 
-def as_scenarios(scenarios: Any, require: Callable[[Scenario], None] = lambda _: None) -> Iterator[Scenario]:
-    """Whatever `Interpreter.stream` takes, as checked scenarios."""
-    if isinstance(scenarios, str | os.PathLike):
-        file = ScenarioFile(scenarios, require=require)
-        file.check()
-        yield from (entry.scenario for entry in file)
-        return
-    if isinstance(scenarios, Scenario | Mapping):
-        scenarios = [scenarios]
-    elif hasattr(scenarios, "itertuples"):
-        scenarios = scenarios.astype(object).where(scenarios.notna(), None).to_dict("records")
-    elif not isinstance(scenarios, Iterable):
-        raise InputError(f"Give scenarios as a file, a data frame or a list, not {scenarios!r:.60}.")
-    if isinstance(scenarios, Sequence):  # like a file, it is checked to its end before any model loads
-        for _ in _checked(scenarios, require):
-            pass
-    yield from _checked(scenarios, require)
+def read_in_batches(interpreters: Sequence[Interpreter], source: ScenarioSource) -> Iterator[Answered]:
+    """Each entry with every interpreter's reading of it. A row that a listener refuses is named, or skipped.
 
-
-def _checked(scenarios: Iterable[Any], require: Callable[[Scenario], None]) -> Iterator[Scenario]:
-    names = Names(FIELDS)
-    for number, fields in enumerate(scenarios, start=1):
-        try:
-            scenario = Scenario.of(names.respelled(fields) if isinstance(fields, Mapping) else fields)
-            require(scenario)
-        except InputError as error:
-            raise InputError(f"Scenario {number}: {error}") from None
-        yield scenario
-
-
-def interpret(utterance: str, **options: Any) -> Reading:
-    """Read one utterance. The keywords are the fields of `Scenario` and of `Settings`.
-
-    The models stay loaded for the next call that uses the same ones.
+    All of them read a batch before the next is begun, while the scores that they share are still in memory.
     """
-    check_keywords(options, [*Scenario.model_fields, *SETTING_NAMES])
-    scenario = {name: options.pop(name) for name in Scenario.model_fields if name in options}
-    settings = Settings(**options)
-    files = [path for path in (settings.weights, settings.prompts) if path and path.exists()]
-    versions = (path.stat().st_mtime_ns for path in files)
-    kept = _kept(replace(settings, depth=None, strategy_only=False, paraphrase=True, without=()), *versions)
-    settings.check_used_by([settings.method])
-    return kept.variant(**vars(settings)).interpret(utterance, **scenario)
+    remaining, any_read = iter(source), False
+    for first in remaining:
+        size = min(getattr(interpreter.listener, "batch_size", 32) for interpreter in interpreters)
+        batch = [first, *islice(remaining, size - 1)]
+        answered: Iterable[Answered]
+        try:
+            answered = _read(interpreters, batch)
+        except InputError:
+            if not first.line:
+                raise
+            _read(interpreters, [Entry(_READABLE)])  # raises again if the fault is in the settings
+            answered = _one_by_one(interpreters, batch, source)
+        for answer in answered:
+            any_read = True
+            yield answer
+    if not any_read and source.skipped:  # or an empty output would take the place of a good one
+        raise InputError("Every row was skipped.")
+
+
+def _read(interpreters: Sequence[Interpreter], batch: Sequence[Entry]) -> list[Answered]:
+    readings = [list(each.listener.read([entry.scenario for entry in batch])) for each in interpreters]
+    for interpreter, own in zip(interpreters, readings, strict=True):
+        if len(own) != len(batch) or not all(isinstance(reading, Reading) for reading in own):
+            raise GriceanError(
+                f"The listener {interpreter.method.name!r} must give a Reading for each scenario."
+            )
+    return list(zip(batch, zip(*readings, strict=True), strict=True))
+
+
+def _one_by_one(
+    interpreters: Sequence[Interpreter], batch: Sequence[Entry], source: ScenarioSource
+) -> Iterator[Answered]:
+    for entry in batch:
+        try:
+            yield from _read(interpreters, [entry])
+        except InputError as cause:
+            source.refuse(source.error_at(entry.line, cause))
+
+
+@spelled_out(keywords_of(Scenario), described(Settings))
+def interpret(utterance: str, *, method: str | Listener = "grounded", **keywords: Any) -> Reading:
+    """Read one utterance. The models stay loaded for the next call that uses the same ones.
+
+    Args:
+        utterance: What was said.
+        method: A method's name, or a `Listener` of your own.
+
+    Returns:
+        The probability of each meaning and each strategy, with the reasons.
+    """
+    settings = completed(Settings, keywords, ["method", *Scenario.model_fields])
+    check_used(settings, [method_of(method)])
+    names = [value for value in settings.values() if isinstance(value, str | Path)]
+    versions = (name.stat().st_mtime_ns for name in names if isinstance(name, Path) and name.exists())
+    fields = {name: value for name, value in keywords.items() if name not in settings}
+    kept = _kept(settings["cache"], *names, *versions)
+    return kept.variant(method, **settings).interpret(utterance, **fields)
 
 
 @lru_cache(maxsize=1)
-def _kept(settings: Settings, *file_versions: int) -> Interpreter:
-    return Interpreter(**vars(settings))
+def _kept(cache: bool, *models_and_files: object) -> Interpreter:
+    return Interpreter(cache=cache)

@@ -1,18 +1,23 @@
 """What a listener made of a scenario."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from gricean.core.distribution import Distribution
-from gricean.text.scenario import Scenario
+from gricean.text.scenarios.scenario import Scenario
 
 
 @dataclass(frozen=True, repr=False)
 class Reading:
-    """A listener's answer, with its reasons.
+    """A listener's answer, with its reasons. Each distribution may be given as a dict of weights.
 
-    `meanings` is P(m|c,u) and `strategies` is P(r|c,u). The reasons are `prior`, P(m|c), and `by_strategy`,
-    the reading under each strategy, P(m|c,u,r). A method that has no use for one of them leaves it empty.
+    Args:
+        scenario: What was read.
+        meanings: P(m|c,u), the probability of each meaning.
+        strategies: P(r|c,u), the probability of each strategy, if the method has any.
+        prior: P(m|c), what the story alone leads one to expect.
+        by_strategy: P(m|c,u,r), the reading under each strategy.
     """
 
     scenario: Scenario
@@ -20,6 +25,11 @@ class Reading:
     strategies: Distribution | None = None
     prior: Distribution | None = None
     by_strategy: Mapping[str, Distribution] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for part, name in {"meanings": "meaning", "strategies": "strategy", "prior": "meaning"}.items():
+            if isinstance(weights := getattr(self, part), dict):
+                object.__setattr__(self, part, Distribution(weights, name))
 
     @property
     def meaning(self) -> str:
@@ -31,5 +41,23 @@ class Reading:
         """The likeliest strategy."""
         return None if self.strategies is None else str(self.strategies.mode)
 
+    def to_dict(self) -> dict[str, Any]:
+        """The scenario's `id` and `utterance`, and every attribute of the reading, as JSON values."""
+        return {
+            "id": self.scenario.id,
+            "utterance": self.scenario.utterance,
+            "meaning": self.meaning,
+            "meanings": dict(self.meanings),
+            "strategy": self.strategy,
+            "strategies": dict(self.strategies or {}),
+            "prior": dict(self.prior or {}),
+            "by_strategy": {name: dict(heard) for name, heard in self.by_strategy.items()},
+        }
+
     def __repr__(self) -> str:
         return "\n".join(repr(part) for part in (self.meanings, self.strategies) if part is not None)
+
+
+def over(labels: Iterable[str], weights: Iterable[float], name: str = "meaning") -> Distribution:
+    """The distribution with these weights."""
+    return Distribution(dict(zip(labels, map(float, weights), strict=True)), name)

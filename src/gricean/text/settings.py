@@ -1,138 +1,163 @@
-"""The choices that a user makes about a listener, under the names of the command line's options."""
+"""Every choice that a user makes about text. Each is a Python keyword and a command-line option."""
 
 import os
-import warnings
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from inspect import Parameter
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Annotated, Any, TypedDict, TypeVar, cast, get_args
 
 from gricean.core.errors import InputError, unknown
-from gricean.text.backends.language_model import labels
+from gricean.core.signatures import Keywords
 
-if TYPE_CHECKING:
-    from gricean.text.scenario import Scenario
-
-ENTAILMENT_METHODS = ("grounded", "entailment", "prior")
-PRAGMATIC_METHODS = ("rsa", "rsa2", "rsa2-argmax", "clusters")
-LANGUAGE_MODEL_METHODS = ("direct", *PRAGMATIC_METHODS)
-METHODS = ENTAILMENT_METHODS + LANGUAGE_MODEL_METHODS
-
-ABLATED = {"prior": ("grounded", "prior", *PRAGMATIC_METHODS), "utterance-prior": PRAGMATIC_METHODS}
-"""For each prior that can be left out, the methods that use it."""
-ABLATIONS = tuple(ABLATED)
-CHOICES = {
-    "method": METHODS,
-    "precision": ("float32", "bfloat16", None),
-    "alternatives_from": ("context", "meanings"),
-}
-RANGES = {
-    "depth": (0, 1000),
-    "seed": (0, 2**32 - 1),
-    "alternatives": (1, 1000),
-    "orders": (1, 1000),
-    "clusters": (1, 100),
-}
+Name = str | os.PathLike[str] | None
+Group = TypeVar("Group", bound=Mapping[str, Any])
 
 
 @dataclass(frozen=True)
-class Settings:
-    """Everything that decides a reading. None stands for the method's own default."""
+class Option:
+    """How a setting is described and checked. `metavar` stands for its value in --help; a switch has none.
 
-    method: str = "grounded"
-    depth: int | None = None
-    model: str | None = None
-    device: str | None = None
-    precision: Literal["float32", "bfloat16"] | None = None
-    cache: bool = True
-    seed: int = 0
+    A `binding` setting is refused by a method that would ignore it.
+    """
 
-    # The default listener
-    weights: Path | None = None
-    generator: str | None = None
-    strategy_only: bool = False
-    paraphrase: bool = True
+    metavar: str
+    help: str
+    default: Any = None
+    allowed: range | tuple[str, ...] = ()
+    repeats: bool = False
+    binding: bool = False
 
-    # The paper's listeners
-    server: str | None = None
-    alternatives_model: str | None = None
-    alternatives: int = 50
-    alternatives_from: Literal["context", "meanings"] = "context"
-    orders: int = 10
-    clusters: int = 4
-    prompts: Path | None = None
-    without: tuple[Literal["prior", "utterance-prior"], ...] = ()
-
-    def __post_init__(self) -> None:
-        def keep(name: str, value: object) -> None:
-            object.__setattr__(self, name, value)
-
-        for name, choices in CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise unknown(name, getattr(self, name), filter(None, choices))
-        for name in RANGES:
-            if name != "depth" or self.depth is not None:
-                keep(name, _whole(name, getattr(self, name)))
-        for name in ("model", "generator", "alternatives_model", "server", "device"):
-            keep(name, _name(name, getattr(self, name)))
-        for name in ("weights", "prompts"):
-            keep(name, _path(name, getattr(self, name)))
-        without = [self.without] if isinstance(self.without, str) else list(self.without or ())
-        if strange := [part for part in without if part not in ABLATIONS]:
-            raise unknown("ablation", strange[0], ABLATIONS)
-        keep("without", tuple(part for part in ABLATIONS if part in without))
-
-    def check_readable(self, scenario: "Scenario") -> None:
-        """Refuse, before any model loads, a scenario that the method cannot read."""
-        if not scenario.meanings and self.method not in ("grounded", "entailment"):
-            raise InputError(
-                f"meanings: the method {self.method!r} chooses among candidates, and none is given."
-            )
-        if self.method in LANGUAGE_MODEL_METHODS:
-            labels(len(scenario.meanings))  # refuses too many
-
-    def check_used_by(self, methods: Collection[str]) -> None:
-        """Refuse a model, file or server that none of these methods would use, and warn of an ablation."""
-        for users, names in (
-            (LANGUAGE_MODEL_METHODS, ("server", "alternatives_model", "prompts")),
-            (ENTAILMENT_METHODS, ("strategy_only",)),
-            (("grounded", "prior"), ("weights",)),
-            (("grounded",), ("generator",)),
-        ):
-            given = [name for name in names if getattr(self, name)]
-            if given and not set(users).intersection(methods):
-                raise InputError(
-                    f"{given[0].replace('_', '-')} applies to the methods {', '.join(users)} only."
-                )
-        for part in self.without:
-            if not set(ABLATED[part]).intersection(methods):
-                warnings.warn(f"There is no {part} to leave out of {', '.join(methods)}.", stacklevel=1)
+    def checked(self, name: str, value: Any) -> Any:
+        """The value in its usual form."""
+        if value is self.default or not self.metavar or (self.repeats and not self.allowed):
+            return value
+        if isinstance(allowed := self.allowed, range):
+            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) not in allowed:
+                limits = f"from {allowed[0]} to the limit of {allowed[-1]:,}"
+                raise InputError(f"{name} must be a whole number {limits}, not {value!r}.")
+            return int(value)
+        if allowed:
+            values = list(value or ()) if self.repeats and not isinstance(value, str) else [value]
+            if strange := [each for each in values if each not in allowed]:
+                raise unknown(name, strange[0], allowed)
+            return tuple(each for each in allowed if each in values) if self.repeats else value
+        if not (isinstance(value, str | os.PathLike) and str(value).strip()):
+            raise InputError(f"{name} must be a name, not {value!r:.60}.")
+        return Path(value).expanduser() if self.metavar == "FILE" else str(value)
 
 
-SETTING_NAMES = tuple(field.name for field in fields(Settings))
+MODEL = Option("MODEL", "The model's name on the Hugging Face hub, or its folder.")
+DEVICE = Option("NAME", "cpu, cuda, cuda:N or mps. By default a GPU, if there is one.")
+SEED = Option("N", "The seed of everything random.", 0, range(2**32))
+PRIORS = ("prior", "utterance-prior")
+COUNTS = range(1, 1001)
 
 
-def check_keywords(given: Iterable[str], known: Collection[str] = SETTING_NAMES) -> None:
+# fmt: off
+class InputOptions(TypedDict, total=False):
+    """Input"""
+
+    columns: Annotated[Mapping[str, str] | None,
+        Option("FIELD=NAME", "Read a field from a column of another name.", repeats=True)]
+    sheet: Annotated[str | None, Option("NAME", "The sheet of a workbook to read.")]
+    encoding: Annotated[str | None, Option("NAME", "Of a text file, such as cp1250, if detection fails.")]
+    skip_bad_rows: Annotated[bool | Callable[[InputError], None],
+        Option("", "Report bad rows and go on.", False)]
+
+
+class ListenerSettings(TypedDict, total=False):
+    """Listener"""
+
+    strategy_only: Annotated[bool,
+        Option("", "Name the strategy, and neither choose nor paraphrase: much faster.", False, binding=True)]
+    paraphrase: Annotated[bool, Option("", "Paraphrase a figurative remark that has no candidates.", True)]
+    model: Annotated[Name, MODEL]
+    generator: Annotated[Name, Option("MODEL", "The language model that paraphrases.", binding=True)]
+    weights: Annotated[Name, Option("FILE", "Weights from gricean train.", binding=True)]
+    depth: Annotated[int | None,
+        Option("K", "Levels of reasoning about the speaker; 1 in the paper's methods.", None, range(1001))]
+    seed: Annotated[int, SEED]
+
+
+class RuntimeSettings(TypedDict, total=False):
+    """Where the model runs"""
+
+    device: Annotated[str | None, DEVICE]
+    precision: Annotated[str | None,
+        Option("NAME", "float32 or bfloat16; by default the faster.", None, ("float32", "bfloat16"))]
+    server: Annotated[str | None,
+        Option("URL", "An OpenAI-compatible server, for the paper's methods.", binding=True)]
+    cache: Annotated[bool, Option("", "Keep the models' scores on disk, and reuse them.", True)]
+
+
+class PaperSettings(TypedDict, total=False):
+    """The paper's methods"""
+
+    alternatives: Annotated[int, Option("N", "How many alternative utterances to sample.", 50, COUNTS)]
+    alternatives_from: Annotated[str,
+        Option("SOURCE", "Sample them from context or meanings.", "context", ("context", "meanings"))]
+    alternatives_model: Annotated[Name, Option("MODEL", "A second model, to sample them.", binding=True)]
+    orders: Annotated[int, Option("N", "How many orders of the options to average over.", 10, COUNTS)]
+    clusters: Annotated[int, Option("K", "How many strategies clusters induces.", 4, range(1, 101))]
+    prompts: Annotated[Name, Option("FILE", "Your own prompts and strategies, in TOML.", binding=True)]
+    without: Annotated[Sequence[str],
+        Option("PRIOR", "Leave out prior or utterance-prior.", (), PRIORS, True)]
+
+
+class TrainingOptions(TypedDict, total=False):
+    """Training"""
+
+    dev: Annotated[Any,
+        Option("FILE", "Scenarios to score and calibrate on; by default a tenth of the pairs.", repeats=True)]
+    model: Annotated[Name, MODEL]
+    weights: Annotated[Name, Option("FILE", "Go on from these weights, not from the package's.")]
+    from_scratch: Annotated[bool, Option("", "Start from the model as it was published.", False)]
+    epochs: Annotated[int | None,
+        Option("N", "Passes over the scenarios: 2, or up to 6 over a few.", None, range(1, 101))]
+    seed: Annotated[int, SEED]
+    device: Annotated[str | None, DEVICE]
+# fmt: on
+
+
+class Settings(ListenerSettings, RuntimeSettings, PaperSettings, total=False):
+    """Everything besides the method that decides a reading."""
+
+
+class EvaluateKeywords(Settings, InputOptions, total=False):
+    """What `evaluate` takes."""
+
+
+class TrainKeywords(TrainingOptions, InputOptions, total=False):
+    """What `train` takes."""
+
+
+def options_of(group: type) -> dict[str, Option]:
+    """A group's settings by name."""
+    return {name: get_args(annotation)[1] for name, annotation in group.__annotations__.items()}
+
+
+def described(group: type) -> Keywords:
+    """A group's settings, for a function's signature and help."""
+    parts = {name: get_args(annotation) for name, annotation in group.__annotations__.items()}
+    return {
+        name: (Parameter(name, Parameter.KEYWORD_ONLY, default=option.default, annotation=kind), option.help)
+        for name, (kind, option) in parts.items()
+    }
+
+
+def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
     """Refuse a mistyped keyword, suggesting the nearest."""
-    for name in given:
-        if name not in known:
-            raise unknown("keyword", name, known)
+    if strange := [name for name in given if name not in known]:
+        raise unknown("keyword", strange[0], known)
 
 
-def _whole(name: str, value: object) -> int:
-    low, high = RANGES[name]
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low} to the limit of {high:,}, not {value!r}.")
-    return int(value)
+def completed(group: type[Group], given: Mapping[str, Any], among: Collection[str] = ()) -> Group:
+    """All of a group's settings, checked, with defaults where none is given.
 
-
-def _name(name: str, value: object) -> str | None:
-    if value is not None and not (isinstance(value, str | os.PathLike) and str(value).strip()):
-        raise InputError(f"{name} must be a name, not {value!r:.60}.")
-    return None if value is None else str(value)
-
-
-def _path(name: str, value: object) -> Path | None:
-    text = _name(name, value)
-    return None if text is None else Path(text).expanduser()
+    A given name that is neither in the group nor `among` the caller's other keywords is refused.
+    """
+    options = options_of(group)
+    check_keywords(given, [*options, *among])
+    return cast(Group, {name: x.checked(name, given.get(name, x.default)) for name, x in options.items()})

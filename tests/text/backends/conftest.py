@@ -36,7 +36,7 @@ ARCHITECTURES = {
 def tiny_tokenizer():
     """Builds a byte-level tokenizer that, like SmolLM2's, splits a digit from the space before it."""
     tokenizers, transformers = pytest.importorskip("tokenizers"), pytest.importorskip("transformers")
-    from gricean.text.listeners.prompts import BUILT_IN
+    from gricean.text.prompted.prompts import BUILT_IN
 
     split = tokenizers.pre_tokenizers
     backend = tokenizers.Tokenizer(tokenizers.models.BPE())
@@ -95,7 +95,7 @@ def tiny(tiny_folder):
 
 @pytest.fixture
 def scenario():
-    from gricean.text.scenario import Scenario
+    from gricean.text.scenarios.scenario import Scenario
 
     return Scenario(
         context="Two of Mara's flights were cancelled, and her suitcase went to Oslo.",

@@ -14,7 +14,7 @@ from gricean.text.backends.causal import LocalModel
 from gricean.text.backends.language_model import Question, labels
 from gricean.text.backends.runners import tree_reach
 from gricean.text.interpreter import Interpreter
-from gricean.text.settings import LANGUAGE_MODEL_METHODS
+from gricean.text.methods import LANGUAGE_MODEL, METHODS
 
 TREES = ["llama", "gpt2", "gemma2", "granite", "phi"]
 OTHERS = ["mistral", "bloom", "lfm2", "mamba"]
@@ -257,7 +257,9 @@ def test_every_method_runs_on_a_real_model(name, scenario):
     interpreter = Interpreter("direct", model=name, alternatives=3, orders=2, cache=False)
     many = scenario.model_copy(update={"meanings": tuple(f"Mara lost {count} bags." for count in range(12))})
     readings = [
-        next(interpreter.variant(method=method).stream([scenario])) for method in LANGUAGE_MODEL_METHODS
+        next(interpreter.variant(method=method).stream([scenario]))
+        for method, row in METHODS.items()
+        if row.model == LANGUAGE_MODEL
     ]
     for reading in [*readings, *interpreter.stream([many])]:
         assert sum(reading.meanings.values()) == pytest.approx(1)

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from gricean.core.errors import GriceanError
-from gricean.text.backends.served import ServedModel
-from gricean.text.backends.server import Server
+from gricean.text.backends.http_client import Server
+from gricean.text.backends.remote_model import RemoteModel
 from gricean.text.interpreter import Interpreter
 
 URL = os.environ.get("GRICEAN_TEST_SERVER")
@@ -31,7 +31,7 @@ def test_the_server_agrees_with_the_local_scorer(scenario, method):
 
 
 def test_the_server_samples_alternatives_by_seed(scenario):
-    model, openings = ServedModel(Server(URL), None), ['Mara missed her flight. Mara says, "'] * 3
+    model, openings = RemoteModel(Server(URL), None), ['Mara missed her flight. Mara says, "'] * 3
     samples = model.sample(openings, seed=0)
     assert len(set(samples)) == 3
     assert not any('"' in sample for sample in samples)

@@ -9,8 +9,8 @@ import gricean as g
 from gricean.show.evaluation import evaluation_tables
 from gricean.text.evaluation import Evaluator
 from gricean.text.evaluation.estimates import estimate
-from gricean.text.evaluation.pairs import Kinship, families
-from gricean.text.scenario_files import ScenarioFile
+from gricean.text.scenarios.pairs import PairKey, pair_ids
+from gricean.text.scenarios.sources import ScenarioSource
 
 MEANINGS = ["yes", "no", "other"]
 TYPES = ["literal", "non-literal", "overlap"]
@@ -31,8 +31,8 @@ class Scripted:
         def over(weights):
             return g.Distribution(dict(zip(scenario.meanings, weights, strict=True)))
 
-        weights = [1, 1, 1] if "prior" in self.settings.without else scenario.weights
-        meanings = g.Distribution({"what was said": 1}) if self.settings.strategy_only else over(weights)
+        weights = [1, 1, 1] if "prior" in self.settings["without"] else scenario.weights
+        meanings = g.Distribution({"what was said": 1}) if self.settings["strategy_only"] else over(weights)
         strategies = g.Distribution({"literal": scenario.weights[0], "irony": scenario.weights[1]})
         return g.Reading(
             scenario, meanings, strategies, None, {"literal": over([8, 1, 1]), "irony": over([1, 6, 3])}
@@ -174,12 +174,12 @@ def test_what_cannot_be_scored_is_refused_before_any_model_loads(changes, option
 
 
 def test_a_named_depth_or_ablation_is_all_that_runs():
-    runs = Evaluator(["prior", "rsa"], depth=2, without="prior").runs
+    runs = Evaluator(ITEMS, ["prior", "rsa"], False, {"depth": 2, "without": "prior"}).runs
     assert list(map(str, runs)) == ["prior without prior", "rsa L2 without prior"]
 
 
 def paired(*scenarios):
-    return families([Kinship.of(g.Scenario.of(fields), file) for file, fields in scenarios])
+    return pair_ids([PairKey.of(g.Scenario.of(fields), file) for file, fields in scenarios])
 
 
 def test_two_files_may_both_number_their_pairs_from_one():
@@ -199,7 +199,7 @@ def test_lone_scenarios_pair_by_wording_only_if_their_answers_differ():
 def test_each_pragmega_story_is_paired_with_its_twin():
     folder = Path(os.environ["GRICEAN_DATA"], "scenarios")
     files = [folder / "pragmega-irony.jsonl", folder / "model-written" / "pragmega-irony-twins.jsonl"]
-    found = paired(*((str(file), entry.scenario) for file in files for entry in ScenarioFile(file)))
+    found = paired(*((str(file), entry.scenario) for file in files for entry in ScenarioSource(file, {})))
     assert found[:25] == found[25:]
     assert len(set(found)) == 25
 

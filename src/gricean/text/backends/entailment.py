@@ -1,4 +1,4 @@
-"""An entailment model on this machine: it scores pairs of texts."""
+"""The PyTorch runtime for entailment models."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,13 +14,8 @@ from gricean.core.errors import GriceanError, InputError, listing
 from gricean.text.backends.adapter import QuestionNetwork, fingerprint, merge
 from gricean.text.backends.deberta import accelerate
 from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision, summary
+from gricean.text.backends.pair_model import CONTRADICTION, DEFAULT_MODEL, DEFAULT_REVISION, NEUTRAL
 from gricean.text.backends.weights import FORMAT_1_FORMS, QUESTIONS, SHARED, STRATEGY, Pair, Tensors, Weights
-
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
-DEFAULT_REVISION = "b3546ea6b0346eb6f8d5d68b13c7dc6d0376b3d7"
-
-ENTAILMENT, NEUTRAL, CONTRADICTION = range(3)
-"""The order of an unadapted model's scores, whatever order its own labels have."""
 
 WINDOW = 512
 """The most tokens in a pair. A few models take more, but none has been trained on such pairs."""
@@ -35,19 +30,23 @@ class EntailmentModel:
     """A sequence classifier, perhaps with learned weights. The network is read when first needed."""
 
     def __init__(
-        self, name: str | None, device: str | None, precision: str | None, weights: Weights | None = None
+        self, name: object, device: str | None, precision: str | None, weights: Weights | None = None
     ) -> None:
-        self.name = name or DEFAULT_MODEL
+        self.name = str(name or DEFAULT_MODEL)
         self.checkpoint = Checkpoint(self.name, DEFAULT_REVISION if self.name == DEFAULT_MODEL else None)
         self.device = choose_device(device)
         self.dtype = choose_precision(self.device, precision)
-        self.weights = weights
+        self.weights, self.on_gpu = weights, self.device.type != "cpu"
 
     @property
     def identity(self) -> str:
         """Everything besides the pair that affects its scores."""
         weights = self.weights and self.weights.checksum
         return f"{self.checkpoint.identity} {weights} {self.device.type} {self.dtype}"
+
+    def fingerprint(self) -> str:
+        """A digest of the published parameters."""
+        return fingerprint(self.load())
 
     def with_weights(self, weights: Weights) -> "EntailmentModel":
         """The same model, on the same device and in the same precision, with these weights."""
@@ -155,7 +154,7 @@ class EntailmentModel:
 
     def batches(self, encoded: Sequence[Encoded]) -> Iterator[tuple[list[int], dict[str, Tensor]]]:
         """Padded batches of similar length. One ends when its padding would cost more than a new call."""
-        most_tokens, call = (1024, 48) if self.device.type == "cpu" else (32_768, 3000)
+        most_tokens, call = (32_768, 3000) if self.on_gpu else (1024, 48)
         lengths = [len(inputs["input_ids"]) for inputs in encoded]
         groups: list[list[int]] = []
         padding = 0

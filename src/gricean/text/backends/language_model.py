@@ -8,7 +8,10 @@ from typing import NamedTuple, Protocol
 
 from gricean.core.errors import GriceanError, InputError
 
-MOST_OPTIONS = len(string.ascii_uppercase)
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+REVISIONS = {DEFAULT_MODEL: "31b70e2e869a7173562077fd711b654946d38674"}
+
+MAX_OPTIONS = len(string.ascii_uppercase)
 NEGLIGIBLE = 0.01
 """Labels that together have less than this share of the likeliest token's probability are not an answer."""
 
@@ -61,8 +64,8 @@ def labels(options: int) -> str:
     >>> labels(4), labels(12)
     ('1234', 'ABCDEFGHIJKL')
     """
-    if options > MOST_OPTIONS:
-        raise InputError(f"A language model can choose among {MOST_OPTIONS} options at most, not {options}.")
+    if options > MAX_OPTIONS:
+        raise InputError(f"A language model can choose among {MAX_OPTIONS} options at most, not {options}.")
     return (string.digits[1:] if options <= 9 else string.ascii_uppercase)[:options]
 
 

@@ -9,7 +9,7 @@ DETECTION_MEASURES = ("auc", "f1", "precision", "recall", "false_alarms")
 
 
 def detection(
-    labels: Values, flags: Values, probabilities: Values, family: NDArray[np.intp], seed: int
+    labels: Values, flags: Values, probabilities: Values, pair_id: NDArray[np.intp], seed: int
 ) -> dict[str, Estimate]:
     """The measures that can be computed, over the scenarios whose label is 1 or 0, and not NaN.
 
@@ -21,7 +21,7 @@ def detection(
         return {}
     yes, flagged = labels[known], flags[known]
     _, rank = np.unique(probabilities[known], return_inverse=True)
-    _, member = np.unique(family[known], return_inverse=True)
+    _, member = np.unique(pair_id[known], return_inverse=True)
 
     def figures(counts: NDArray[np.intp]) -> Values:
         yeses, noes = counts * yes, counts * (1 - yes)

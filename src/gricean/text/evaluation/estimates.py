@@ -21,17 +21,17 @@ class Estimate(NamedTuple):
     n: int
 
 
-def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int) -> dict[str, Estimate]:
+def estimate(measures: Mapping[str, Values], pair_id: NDArray[np.intp], seed: int) -> dict[str, Estimate]:
     """The mean of each measure over the scenarios where it is not NaN.
 
     `confidence` gives the expected calibration error instead,
 
         Σ_bins |Σ_{i in bin} (confidence_i − accuracy_i)| / n.
 
-    The scenarios of a pair are not independent, so whole families are resampled.
+    The scenarios of a pair are not independent, so whole pairs are resampled.
     """
-    _, family = np.unique(family, return_inverse=True)
-    size = int(family.max()) + 1
+    _, pair_id = np.unique(pair_id, return_inverse=True)
+    size = int(pair_id.max()) + 1
     columns: list[NDArray[Any]] = []
     spans = {}
     for name, values in measures.items():
@@ -46,7 +46,7 @@ def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int
                 [np.where(known & (bins == b), values - measures["accuracy"], 0) for b in range(1, BINS + 1)],
             )
         spans[name] = slice(len(columns), len(columns) + 1 + len(terms))
-        columns += [np.bincount(family, term, size) for term in (known.astype(float), *terms)]
+        columns += [np.bincount(pair_id, term, size) for term in (known.astype(float), *terms)]
     if not columns:
         return {}
 
@@ -67,14 +67,14 @@ def estimate(measures: Mapping[str, Values], family: NDArray[np.intp], seed: int
 
 
 def resamples(size: int, seed: int) -> Iterator[NDArray[np.intp]]:
-    """For each bootstrap resample, how often each of `size` families is drawn."""
+    """For each bootstrap resample, how often each of `size` pairs is drawn."""
     random = np.random.default_rng(seed)
     return (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
 
 
-def whole_pair(accuracy: Values, family: NDArray[np.intp]) -> Values:
-    """For each family, the chance that all of its scenarios are right; NaN unless two or more were scored."""
+def whole_pair(accuracy: Values, pair_id: NDArray[np.intp]) -> Values:
+    """For each pair, the chance that all of its scenarios are right; NaN unless two or more were scored."""
     scored = ~np.isnan(accuracy)
-    product = np.ones(len(family))
-    np.multiply.at(product, family[scored], accuracy[scored])
-    return np.where(np.bincount(family[scored], minlength=len(family)) > 1, product, np.nan)
+    product = np.ones(len(pair_id))
+    np.multiply.at(product, pair_id[scored], accuracy[scored])
+    return np.where(np.bincount(pair_id[scored], minlength=len(pair_id)) > 1, product, np.nan)

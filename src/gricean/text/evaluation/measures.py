@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from gricean.text.labels import verdicts
 from gricean.text.reading import Reading
-from gricean.text.scenario import Scenario
+from gricean.text.scenarios.labels import verdicts
+from gricean.text.scenarios.scenario import Scenario
 
 TIE = 1e-9
 RIVALS = {"literal", "non-literal"}

@@ -13,9 +13,9 @@ from gricean.files import source_name
 from gricean.text.evaluation.detection import detection
 from gricean.text.evaluation.estimates import Estimate, estimate, whole_pair
 from gricean.text.evaluation.measures import EVIDENCE, LABELLED
-from gricean.text.evaluation.pairs import Kinship, families
 from gricean.text.evaluation.results import MAIN_MEASURES, Estimates, Result, Run
-from gricean.text.scenario_files import Entry
+from gricean.text.scenarios.pairs import PairKey, pair_ids
+from gricean.text.scenarios.sources import Entry
 
 MAX_KINDS = 100
 
@@ -24,7 +24,7 @@ class Tally:
     """Each run's measures of every scenario so far."""
 
     def __init__(self) -> None:
-        self._kinships: list[Kinship] = []
+        self._pair_keys: list[PairKey] = []
         self._types: set[str] = set()
         self._groups: dict[str, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("q")))
         self._measures: dict[Run, dict[str, array[float]]] = defaultdict(
@@ -32,9 +32,9 @@ class Tally:
         )
 
     def add(self, entry: Entry, measures: Mapping[Run, Mapping[str, float]]) -> None:
-        scenario, index = entry.scenario, len(self._kinships)
-        file = "" if entry.source is None else source_name(entry.source)
-        self._kinships.append(Kinship.of(scenario, file))
+        scenario, index = entry.scenario, len(self._pair_keys)
+        file = "" if entry.file is None else source_name(entry.file)
+        self._pair_keys.append(PairKey.of(scenario, file))
         self._types.update(scenario.meaning_types)
         if len(self._types) > MAX_KINDS:
             raise InputError(
@@ -57,17 +57,17 @@ class Tally:
 
     def results(self, seed: int) -> dict[Run, Result]:
         """The result of each run that had anything to score."""
-        family = np.array(families(self._kinships), dtype=np.intp)
-        return {run: self._result(run, family, seed) for run in self._measures}
+        pair_id = np.array(pair_ids(self._pair_keys), dtype=np.intp)
+        return {run: self._result(run, pair_id, seed) for run in self._measures}
 
-    def _result(self, run: Run, family: NDArray[np.intp], seed: int) -> Result:
+    def _result(self, run: Run, pair_id: NDArray[np.intp], seed: int) -> Result:
         measures = {
-            name: np.pad(column, (0, len(family) - len(column)), constant_values=np.nan)
+            name: np.pad(column, (0, len(pair_id) - len(column)), constant_values=np.nan)
             for name, column in sorted(self._measures[run].items())
         }
         scored = np.logical_or.reduce([~np.isnan(values) for values in measures.values()])
         # People have no confidence, and their shares do not say whether one person was right both times.
-        pairs = whole_pair(measures["accuracy"], family) if "confidence" in measures else None
+        pairs = whole_pair(measures["accuracy"], pair_id) if "confidence" in measures else None
 
         evidence = {name: measures.pop(name) for name in list(measures) if name.startswith(EVIDENCE)}
         strategies = [name.removeprefix(LABELLED) for name in evidence if name.startswith(LABELLED)]
@@ -76,7 +76,7 @@ class Tally:
             figures: dict[str, Estimate] = {}
             for strategy in strategies:
                 labels, flags, probabilities = (evidence[kind + strategy][members] for kind in EVIDENCE)
-                found = detection(labels, flags, probabilities, family[members], seed)
+                found = detection(labels, flags, probabilities, pair_id[members], seed)
                 figures |= {f"{name}:{strategy}": figure for name, figure in found.items()}
             return figures
 
@@ -85,10 +85,10 @@ class Tally:
             members = np.frombuffer(selection, dtype=np.int64)
             chosen = {name: values[members] for name, values in measures.items()}
             if pairs is not None:  # each pair counts once, at its first member
-                present, firsts = np.unique(family[members], return_index=True)
+                present, firsts = np.unique(pair_id[members], return_index=True)
                 chosen["pair_accuracy"] = np.full(len(members), np.nan)
                 chosen["pair_accuracy"][firsts] = pairs[present]
-            figures = estimate(chosen, family[members], seed)
+            figures = estimate(chosen, pair_id[members], seed)
             return {name: figures[name] for name in (*MAIN_MEASURES, *figures) if name in figures}
 
         by = {
@@ -97,9 +97,9 @@ class Tally:
             }
             for split, groups in self._groups.items()
         }
-        everything = np.arange(len(family), dtype=np.int64)
+        everything = np.arange(len(pair_id), dtype=np.int64)
         overall = {**over(everything.tobytes()), **detected(everything)}
         for name, figures in by.get("file", {}).items():
             members = np.array(self._groups["file"][name])
-            by["file"][name] = overall if len(members) == len(family) else {**figures, **detected(members)}
+            by["file"][name] = overall if len(members) == len(pair_id) else {**figures, **detected(members)}
         return Result(run, int(scored.sum()), overall, by)

@@ -1,0 +1,212 @@
+"""The default listener: (RSA)² with an entailment model's answers for its tables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gricean.core.distribution import Distribution
+from gricean.core.model import Model
+from gricean.text.backends.runtimes import Runtimes
+from gricean.text.backends.weights import FUNCTION, PRIOR, STRATEGY, Pair
+from gricean.text.grounded.paraphrases import ATTEMPTS, Paraphraser, Request
+from gricean.text.grounded.rhetoric import (
+    LONG_STORY,
+    Learned,
+    Rhetoric,
+    Untrained,
+    log_softmax,
+    story_beside,
+    story_of,
+)
+from gricean.text.grounded.scorer import Scorer, check_work
+from gricean.text.reading import Reading, over
+from gricean.text.scenarios.scenario import Scenario
+from gricean.text.scenarios.sentences import passages
+from gricean.text.settings import Settings
+from gricean.text.strategies import strategy_named
+
+PASSAGE_CHARACTERS = 250
+PASSAGES_KEPT = 3
+AGREEMENT = np.log(2)
+"""By how much log f_r must favour a paraphrase."""
+REMARK_CHARACTERS = 500
+"""How much of a long remark each passage of a long story is weighed against."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """A scenario, its story or the telling parts of a long one, and w_r(c,u)."""
+
+    scenario: Scenario
+    story: str
+    weights: np.ndarray
+
+
+class GroundedListener:
+    """The method `grounded`. The equations are in `rhetoric`."""
+
+    def __init__(self, settings: Settings, runtimes: Runtimes) -> None:
+        self.settings, self._runtimes = settings, runtimes
+        self.depth = settings["depth"] or 0
+        self.scorer = Scorer(settings, runtimes, learned=True)
+        self.batch_size = self.scorer.batch_size
+
+    @cached_property
+    def rhetoric(self) -> Rhetoric:
+        weights = self.scorer.model.weights
+        return Learned(weights) if weights else Untrained()
+
+    def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
+        strategy_only = self.settings["strategy_only"]
+        for scenario in () if strategy_only else scenarios:
+            check_work((scenario.utterance, meaning) for meaning in scenario.meanings)
+        situations = self._situations(scenarios)
+        closed = [bool(scenario.meanings) and not strategy_only for scenario in scenarios]
+        chosen = self._choose([s for s, is_closed in zip(situations, closed, strict=True) if is_closed])
+        worded = self._word([s for s, is_closed in zip(situations, closed, strict=True) if not is_closed])
+        return [next(chosen if is_closed else worded) for is_closed in closed]
+
+    def _situations(self, scenarios: Sequence[Scenario]) -> list[Situation]:
+        stories = [self._telling_story(scenario) for scenario in scenarios]
+        pairs = [[self._pair(STRATEGY, story, s)] for story, s in zip(stories, scenarios, strict=True)]
+        return [
+            Situation(scenario, story, np.exp(log_softmax(self.rhetoric.weights(logits[0], bool(story)))))
+            for scenario, story, logits in zip(scenarios, stories, self.scorer.scores(pairs), strict=True)
+        ]
+
+    def _telling_story(self, scenario: Scenario) -> str:
+        """The story itself, unless it is long.
+
+        Then every passage is weighed against the remark. Those that bear on it most are read together, with
+        the one that leads up to it, so that facts far apart can meet.
+        """
+        if len(story := story_of(scenario)) <= LONG_STORY:
+            return story
+        before, after = (passages(text, PASSAGE_CHARACTERS) for text in (scenario.context, scenario.after))
+        parts = before + after
+        opening = scenario.model_copy(update={"utterance": scenario.utterance[:REMARK_CHARACTERS]})
+        [logits] = self.scorer.scores([[self._pair(STRATEGY, part, opening) for part in parts]])
+        weightiest = np.argsort(-self.rhetoric.relevance(logits), stable=True)[:PASSAGES_KEPT]
+        return " ".join(parts[n] for n in sorted({*weightiest, max(len(before) - 1, 0)}))
+
+    def _choose(self, situations: Sequence[Situation]) -> Iterator[Reading]:
+        """Readings over the user's candidates, which are evidence about the strategy too."""
+        candidates = [situation.scenario.meanings for situation in situations]
+        # A pragmatic speaker's alternatives are the meanings, said plainly.
+        sayable = [
+            list(dict.fromkeys([s.scenario.utterance, *(s.scenario.meanings if self.depth else ())]))
+            for s in situations
+        ]
+        priors, functions = self._priors(situations), self._functions(situations, sayable, candidates)
+        for situation, utterances, prior, tables in zip(situations, sayable, priors, functions, strict=True):
+            meanings = situation.scenario.meanings
+            model = Model(
+                meanings,
+                utterances,
+                strategies={name: np.exp(tables[..., n]) for n, name in enumerate(self.rhetoric.strategies)},
+                prior=prior,
+                strategy_prior=situation.weights,
+            )
+            yield self._reading(situation.scenario, model, self.depth, over(meanings, prior))
+
+    def _word(self, situations: Sequence[Situation]) -> Iterator[Reading]:
+        """Readings in which each strategy gives one meaning, so that the strategies' weights decide."""
+        strategies = self.rhetoric.strategies
+        for situation, paraphrase in zip(situations, self._paraphrases(situations), strict=True):
+            utterance = situation.scenario.utterance
+            meant = {name: strategy_named(name).abstract_meaning for name in strategies}
+            if not self.settings["strategy_only"]:
+                meant["literal"] = utterance
+            if paraphrase:
+                meant[self._likeliest(situation)] = paraphrase
+            meanings = list(dict.fromkeys(meant.values()))
+            model = Model(
+                meanings,
+                [utterance],
+                strategies={name: np.array([[m == meant[name] for m in meanings]]) for name in strategies},
+                strategy_posterior=situation.weights,
+            )
+            yield self._reading(situation.scenario, model, 0, over(meanings, np.ones(len(meanings))))
+
+    def _paraphrases(self, situations: Sequence[Situation]) -> list[str]:
+        """For each figurative remark, the first proposal that agrees with its strategy, or else ""."""
+        found = [""] * len(situations)
+        wanted = self.settings["paraphrase"] and not self.settings["strategy_only"]
+        for attempt in range(ATTEMPTS * wanted):
+            waiting = {
+                n: s for n, s in enumerate(situations) if not found[n] and self._likeliest(s) != "literal"
+            }
+            if not waiting:
+                break
+            requests = [
+                Request(self._likeliest(s), s.story, s.scenario.speaker, s.scenario.utterance, attempt)
+                for s in waiting.values()
+            ]
+            proposals = Paraphraser(self.settings, self._runtimes).propose(requests)
+            verdicts = self._agree(list(waiting.values()), proposals)
+            for n, proposal, agrees in zip(waiting, proposals, verdicts, strict=True):
+                found[n] = proposal if agrees else ""
+        return found
+
+    def _agree(self, situations: Sequence[Situation], proposals: Sequence[str]) -> list[bool]:
+        """Whether each proposal is what its remark means under the strategy that was heard.
+
+        That strategy's f_r must favour it over the remark's own words, and more than literal speech does.
+        """
+        said = [[situation.scenario.utterance] for situation in situations]
+        candidates = [[*words, proposal] for words, proposal in zip(said, proposals, strict=True)]
+        verdicts, literal = [], self.rhetoric.strategies.index("literal")
+        for situation, [[own, proposed]] in zip(
+            situations, self._functions(situations, said, candidates), strict=True
+        ):
+            heard = situation.weights.argmax()
+            verdicts.append(bool(proposed[heard] > max(own[heard], proposed[literal]) + AGREEMENT))
+        return verdicts
+
+    def _priors(self, situations: Sequence[Situation]) -> list[np.ndarray]:
+        """P(m|c), which is uniform where there is no story."""
+        wanted = "prior" not in self.settings["without"]
+        pairs = [
+            [self._pair(PRIOR, s.story, s.scenario, m) for m in s.scenario.meanings if wanted and s.story]
+            for s in situations
+        ]
+        return [
+            np.exp(log_softmax(self.rhetoric.prior(logits)))
+            if len(logits)
+            else np.ones(len(s.scenario.meanings))
+            for s, logits in zip(situations, self.scorer.scores(pairs, PRIOR), strict=True)
+        ]
+
+    def _functions(
+        self,
+        situations: Sequence[Situation],
+        sayable: Sequence[Sequence[str]],
+        candidates: Sequence[Sequence[str]],
+    ) -> list[np.ndarray]:
+        """log f_r as utterances × meanings × strategies."""
+        form = self.rhetoric.forms[FUNCTION]
+        pairs = [
+            [
+                form.pair(story_beside(s.story, words), s.scenario.speaker, words, meaning)
+                for words in utterances
+                for meaning in meanings
+            ]
+            for s, utterances, meanings in zip(situations, sayable, candidates, strict=True)
+        ]
+        return [
+            self.rhetoric.functions(logits.reshape(-1, len(meanings), logits.shape[-1]))
+            for meanings, logits in zip(candidates, self.scorer.scores(pairs, FUNCTION), strict=True)
+        ]
+
+    def _pair(self, question: str, story: str, scenario: Scenario, meaning: str = "") -> Pair:
+        return self.rhetoric.forms[question].pair(story, scenario.speaker, scenario.utterance, meaning)
+
+    def _likeliest(self, situation: Situation) -> str:
+        return self.rhetoric.strategies[situation.weights.argmax()]
+
+    def _reading(self, scenario: Scenario, model: Model, depth: int, prior: Distribution) -> Reading:
+        heard = model.listener(scenario.utterance, depth=depth)
+        by_strategy = {name: heard.given(strategy=name) for name in self.rhetoric.strategies}
+        return Reading(scenario, heard, heard.marginal("strategy"), prior, by_strategy)

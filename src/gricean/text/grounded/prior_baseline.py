@@ -1,0 +1,15 @@
+"""The baseline `prior`: what the story alone leads the default listener to expect."""
+
+from collections.abc import Sequence
+
+from gricean.text.grounded.listener import GroundedListener
+from gricean.text.reading import Reading, over
+from gricean.text.scenarios.scenario import Scenario
+
+
+class PriorOnly(GroundedListener):
+    """Answers with P(m|c)."""
+
+    def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
+        priors = map(over, (s.meanings for s in scenarios), self._priors(self._situations(scenarios)))
+        return [Reading(s, prior, prior=prior) for s, prior in zip(scenarios, priors, strict=True)]

@@ -1,0 +1,1 @@
+"""The paper's listeners, whose probabilities are a language model's answers to prompts."""
