@@ -135,4 +135,8 @@ def test_labelled_text_has_its_published_number_of_rows(study, size):
 @pytest.mark.parametrize("name", [n for n in datasets.NAMES if n.partition("/")[0] not in PUBLISHED_SIZES])
 def test_every_data_set_loads_whole(name):
     (path,) = Path(os.environ["GRICEAN_DATA"]).glob(f"{name}.*")
-    pd.testing.assert_frame_equal(datasets.load(name), pd.read_csv(path, skipinitialspace=True))
+    if path.suffix == ".json":
+        expected = pd.read_json(path).drop(columns="othercolor")
+    else:
+        expected = pd.read_csv(path, skipinitialspace=True, keep_default_na=False)  # None is a quantifier
+    pd.testing.assert_frame_equal(datasets.load(name), expected, check_like=True)

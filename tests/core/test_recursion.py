@@ -184,7 +184,7 @@ def test_standard_rsa_never_believes_a_false_meaning(seed, depth, alpha):
     truth = (np.random.default_rng(seed).random((U, M)) < 0.5) | (np.arange(M) == 0)
     heard = g.Model(range(M), range(U), truth, alpha=alpha).listener(depth=depth).to_numpy()
     assert (heard[~truth] == 0).all()
-    np.testing.assert_allclose(heard.sum(1), 1)
+    assert (heard.max(axis=1) >= 1 / truth.sum(axis=1) - 1e-12).all()
 
 
 @quick

@@ -17,7 +17,7 @@ class Longest:
         self.power = settings["orders"]
 
     def read(self, scenarios):
-        return [Reading(s, {meaning: len(meaning) ** self.power for meaning in s.meanings}) for s in scenarios]
+        return [Reading(s, {m: len(m) ** self.power for m in s.meanings}) for s in scenarios]
 """
 ROWS = [
     {"utterance": "Oh great!", "meanings": ["Yes", "N"], "intended": "N", "strategy": "irony"},

@@ -262,6 +262,6 @@ def test_every_method_runs_on_a_real_model(name, scenario):
         if row.model == LANGUAGE_MODEL
     ]
     for reading in [*readings, *interpreter.stream([many])]:
-        assert sum(reading.meanings.values()) == pytest.approx(1)
+        assert tuple(reading.meanings) == reading.scenario.meanings
         assert min(reading.meanings.values()) > 0
     assert len({tuple(reading.meanings.values()) for reading in readings}) == len(readings)

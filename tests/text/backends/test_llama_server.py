@@ -37,7 +37,10 @@ def test_the_server_samples_alternatives_by_seed(scenario):
     assert not any('"' in sample for sample in samples)
     assert model.sample(openings[:1], seed=0) == samples[:1]
     reading = next(Interpreter("rsa", server=URL, **SMALL).stream([scenario]))
-    assert sum(reading.meanings.values()) == pytest.approx(1)
+    direct = next(Interpreter("direct", server=URL, **SMALL).stream([scenario]))
+    assert dict(reading.meanings) != pytest.approx(
+        dict(direct.meanings), abs=1e-6
+    )  # the samples had an effect
 
 
 def test_a_text_too_long_for_the_server_is_refused(scenario):

@@ -11,6 +11,7 @@ import pytest
 from gricean.core.errors import InputError
 from gricean.text.backends.language_model import DEFAULT_MODEL
 from gricean.text.backends.runtimes import Runtimes
+from gricean.text.interpreter import Interpreter
 from gricean.text.methods import METHODS
 from gricean.text.prompted import questions
 from gricean.text.prompted.questions import option_orders
@@ -195,10 +196,9 @@ def test_with_many_meanings_the_examples_use_letters_too():
 
 @pytest.mark.parametrize(("count", "message"), [(0, "none is given"), (27, "26 options at most")])
 def test_no_meanings_or_too_many_are_refused_before_any_model_is_needed(count, message):
-    stage = Stage()
+    interpreter = Interpreter("rsa2", model="no/such-model")
     with pytest.raises(InputError, match=message):
-        stage.read("rsa2", SCENARIO.model_copy(update={"meanings": tuple(map(str, range(count)))}))
-    assert not stage.models
+        interpreter.interpret("Hi.", meanings=list(map(str, range(count))))
 
 
 def test_a_file_can_declare_a_further_strategy(tmp_path):

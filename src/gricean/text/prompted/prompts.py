@@ -80,7 +80,7 @@ class Openings(_Table):
         return _fill(template, {name: _line(value) for name, value in values.items()})
 
 
-class Strategy(_Table):
+class StrategyPrompt(_Table):
     instruction: Annotated[str, Field(min_length=1)]
     option: str | None = None
 
@@ -111,7 +111,7 @@ class Prompts(_Table):
     strategy: Annotated[Template, _asking("utterance")]
     meaning_under_strategy: Annotated[Template, _asking("utterance", "instruction")]
     alternatives: Openings
-    strategies: Annotated[dict[str, Strategy], Field(max_length=MAX_OPTIONS)]
+    strategies: Annotated[dict[str, StrategyPrompt], Field(max_length=MAX_OPTIONS)]
     examples: tuple[Example, ...]
 
     @classmethod
