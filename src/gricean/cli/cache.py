@@ -17,6 +17,5 @@ def cache(
     if clear:
         file.clear()
     print(file.path)
-    print(
-        f"{file.count():,} scores in {file.size() / 2**20:,.1f} MiB (the limit is {file.max_bytes >> 20:,})"
-    )
+    size, limit = file.size() / 2**20, file.max_bytes >> 20
+    print(f"{file.count():,} scores in {size:,.1f} MiB (the limit is {limit:,})")

@@ -58,7 +58,7 @@ class Destination(NamedTuple):
 def destination(
     format: str | None, output: Path | None, report: Path | None, inputs: Sequence[str | Path | None] = ()
 ) -> Iterator[Destination]:
-    """Open a command's outputs first, so that a bad path fails at once. They appear if it succeeds."""
+    """Open a command's outputs first, so that a bad path fails at once. Only success keeps them."""
     from gricean.files import replacing
     from gricean.files.output import REPORT, RESULTS
 
@@ -70,19 +70,16 @@ def destination(
         )
     if output and report and output.expanduser().resolve() == report.expanduser().resolve():
         raise InputError("-o and --report name the same file.")
+    protected = list(filter(None, inputs))
     with ExitStack() as stack:
-        results, page = (
-            stack.enter_context(replacing(path, inputs=list(filter(None, inputs)), kind=kind))
-            if path
-            else None
-            for path, kind in ((output, RESULTS), (report, REPORT))
-        )
+        results = stack.enter_context(replacing(output, inputs=protected, kind=RESULTS)) if output else None
+        page = stack.enter_context(replacing(report, inputs=protected, kind=REPORT)) if report else None
         yield Destination(format or _FORMATS.get(suffix, "table"), results or sys.stdout, page)
         sys.stdout.flush()
 
 
 def complain(kind: str, message: object) -> None:
-    """Print an error or a warning, as text whatever it quotes."""
+    """Print an error or a warning to standard error, with control characters escaped."""
     from gricean.core.display import printable
 
     print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)

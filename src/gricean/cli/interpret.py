@@ -44,44 +44,29 @@ def interpret(
     from gricean.text.interpreter import Interpreter, read_in_batches
     from gricean.text.scenarios.sources import ScenarioSource
 
-    fields = {
-        "context": context,
-        "speaker": speaker,
-        "utterance": utterance,
-        "after": after,
-        "meanings": meaning,
-    }
-    row = {name: value for name, value in fields.items() if value is not None}
+    fields = {"context": context, "speaker": speaker, "utterance": utterance, "after": after}
+    row = {name: value for name, value in (fields | {"meanings": meaning}).items() if value is not None}
     if row and file is not None:
         raise InputError("Give a file or --utterance with its story, not both.")
     if utterance is None and file is None and (row or sys.stdin is None or sys.stdin.isatty()):
         raise InputError('Give a file, or an utterance: gricean interpret --utterance "What a smooth trip."')
     if sentences and meaning:
-        raise InputError(
-            "--meaning gives the candidates for one utterance, so it cannot go with --sentences."
-        )
+        raise InputError("--meaning is for one utterance, so it cannot go with --sentences.")
 
     options = completed(InputOptions, keywords, keywords)
     interpreter = Interpreter(method, **{name: x for name, x in keywords.items() if name not in options})
-    inputs = [None if row else file or "-", keywords["weights"], keywords["prompts"]]
-    with destination(format, output, report, inputs) as to:
-        source = ScenarioSource(
-            inputs[0] or {"id": "1"} | row, options, interpreter.method.require, sentences
-        )
-        answers = tracked(
-            read_in_batches([interpreter], source), source.check(), printing=to.results.isatty()
-        )
+    path = None if row else file or "-"
+    with destination(format, output, report, [path, keywords["weights"], keywords["prompts"]]) as to:
+        source = ScenarioSource(path or {"id": "1"} | row, options, interpreter.method.require, sentences)
+        total = source.check()
+        answers = tracked(read_in_batches([interpreter], source), total, printing=to.results.isatty())
         if to.report:
             from gricean.show.reasoning import Reasoning
 
             reasoning = Reasoning([method])
             answers = reasoning.watch(answers)
-        write_readings(
-            ((entry, readings[0]) for entry, readings in answers),
-            to.format,
-            to.results,
-            stories=not sentences,
-            meanings=not keywords["strategy_only"],
-        )
+        read = ((entry, reading) for entry, [reading] in answers)
+        with_meanings = not keywords["strategy_only"]
+        write_readings(read, to.format, to.results, stories=not sentences, meanings=with_meanings)
         if to.report:
             reasoning.write(to.report)

@@ -1,8 +1,8 @@
 """The command line's options, made from the settings that Python takes as keywords."""
 
-import inspect
 from collections.abc import Callable
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
 
 import typer
@@ -24,41 +24,36 @@ READING = (InputOptions, ListenerSettings, RuntimeSettings, PaperSettings)
 
 
 def with_options(*groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command a panel of options for each group. Its `**` gets them as Python's keywords."""
+    """Add a panel of options to a command for each group of settings. They arrive as its `**keywords`."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def converting(columns: list[str] | None, skip_bad_rows: bool, **given: Any) -> None:
-            given |= {name: not given[name] for name in switched_off}
+            given |= {name: not given[name] for name in negated}
             report = skip_bad_rows and (lambda error: complain("Skipped", error))
             command(columns=_mapping(columns or []), skip_bad_rows=report, **given)
 
         options = [(name, option, group) for group in groups for name, option in options_of(group).items()]
-        switched_off = [name for name, option, _ in options if option.default is True]
-        *own, _ = inspect.signature(command).parameters.values()
+        negated = [name for name, option, _ in options if option.default is True]
+        *own, _ = signature(command).parameters.values()
         parameters = [*own, *(_parameter(name, option, group.__doc__) for name, option, group in options)]
-        converting.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        converting.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         converting.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return converting
 
     return decorate
 
 
-def _parameter(name: str, option: Option, panel: str | None) -> inspect.Parameter:
-    flag, text, default = (
-        "column" if name == "columns" else name.replace("_", "-"),
-        option.help,
-        option.default,
-    )
+def _parameter(name: str, option: Option, panel: str | None) -> Parameter:
+    flag = "column" if name == "columns" else name.replace("_", "-")
+    text, default = option.help, option.default
     kind: Any = int | None if isinstance(option.allowed, range) else str | None if option.metavar else bool
     if option.repeats:
         kind, text, default = list[str] | None, f"{text} May repeat.", None
     elif default is True:
         flag, text, default = f"no-{flag}", f"Do not {text[0].lower()}{text[1:]}", False
     shown = typer.Option(f"--{flag}", help=text, metavar=option.metavar or " ", rich_help_panel=panel)
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, shown]
-    )
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, shown])
 
 
 def _mapping(values: list[str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The way in for text: load a listener once, then read scenarios with it, a batch at a time."""
+"""Interpreting text: load a listener once, then read scenarios with it, a batch at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
@@ -107,22 +107,22 @@ def read_in_batches(interpreters: Sequence[Interpreter], source: ScenarioSource)
         except InputError:
             if not first.line:
                 raise
-            _read(interpreters, [Entry(_READABLE)])  # raises again if the fault is in the settings
+            built_in = [each for each in interpreters if isinstance(each.method.listener, str)]
+            if built_in:  # they can all read this scenario, so an error now is a fault in the settings
+                _read(built_in, [Entry(_READABLE)])
             answered = _one_by_one(interpreters, batch, source)
         for answer in answered:
             any_read = True
             yield answer
-    if not any_read and source.skipped:  # or an empty output would take the place of a good one
+    if not any_read and source.skipped:  # otherwise an empty output would replace a good one
         raise InputError("Every row was skipped.")
 
 
 def _read(interpreters: Sequence[Interpreter], batch: Sequence[Entry]) -> list[Answered]:
     readings = [list(each.listener.read([entry.scenario for entry in batch])) for each in interpreters]
-    for interpreter, own in zip(interpreters, readings, strict=True):
+    for each, own in zip(interpreters, readings, strict=True):
         if len(own) != len(batch) or not all(isinstance(reading, Reading) for reading in own):
-            raise GriceanError(
-                f"The listener {interpreter.method.name!r} must give a Reading for each scenario."
-            )
+            raise GriceanError(f"The listener {each.method.name!r} must give a Reading for each scenario.")
     return list(zip(batch, zip(*readings, strict=True), strict=True))
 
 
@@ -158,4 +158,5 @@ def interpret(utterance: str, *, method: str | Listener = "grounded", **keywords
 
 @lru_cache(maxsize=1)
 def _kept(cache: bool, *models_and_files: object) -> Interpreter:
+    """The holder of the loaded models. It is replaced when a model's name or a file changes."""
     return Interpreter(cache=cache)

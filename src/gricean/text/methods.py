@@ -25,7 +25,7 @@ class Listener(Protocol):
     """
 
     def read(self, scenarios: Sequence["Scenario"]) -> Sequence["Reading"]:
-        """A reading of each scenario, in order. Raise `InputError` for one that cannot be read."""
+        """Return a `Reading` for each of `scenarios`, in order. Raise `InputError` to refuse one."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,10 @@ class Method:
         name: What users call it.
         listener: "module:Class", a class that is built from the settings and the runtimes; or a listener.
         model: The kind of model that the setting `model` names.
-        settings: Those that it uses, besides the ones that say where its model runs.
-        priors: Those that `without` can leave out.
+        settings: The settings that it uses, besides those that say where its model runs.
+        priors: The priors that `without` can leave out.
         needs_candidates: Whether it only chooses among given meanings.
-        depths: Those at which it is compared with other methods. Alone, it runs at the last.
+        depths: The depths at which `evaluate` compares it with others. Alone, it runs at the last.
     """
 
     name: str
@@ -61,16 +61,16 @@ class Method:
     def require(self, scenario: "Scenario") -> None:
         """Refuse, before any model loads, a scenario that it cannot read."""
         if self.needs_candidates and not scenario.meanings:
-            raise InputError(
-                f"meanings: the method {self.name!r} chooses among candidates, and none is given."
-            )
+            problem = f"the method {self.name!r} chooses among candidates, and none is given."
+            raise InputError(f"meanings: {problem}")
         if self.model == LANGUAGE_MODEL:
-            labels(len(scenario.meanings))  # refuses too many
+            labels(len(scenario.meanings))  # raises if there are more options than labels
 
 
 _GROUNDED, _PROMPTED = "gricean.text.grounded.", "gricean.text.prompted.listeners:"
 _ASKING = ("server", "prompts", "orders")
 _REASONING = (*_ASKING, "depth", "alternatives", "alternatives_from", "alternatives_model")
+_CLUSTERING = (*_REASONING, "clusters")
 _PARAPHRASING = ("weights", "depth", "strategy_only", "paraphrase", "generator")
 
 _ROWS = [
@@ -81,9 +81,7 @@ _ROWS = [
     Method("rsa", f"{_PROMPTED}Rsa", LANGUAGE_MODEL, _REASONING, PRIORS, True, (0, 1)),
     Method("rsa2", f"{_PROMPTED}Rsa2", LANGUAGE_MODEL, _REASONING, PRIORS, True, (0, 1)),
     Method("rsa2-argmax", f"{_PROMPTED}Rsa2Argmax", LANGUAGE_MODEL, _REASONING, PRIORS, True, (0, 1)),
-    Method(
-        "clusters", f"{_PROMPTED}Clusters", LANGUAGE_MODEL, (*_REASONING, "clusters"), PRIORS, True, (0, 1)
-    ),
+    Method("clusters", f"{_PROMPTED}Clusters", LANGUAGE_MODEL, _CLUSTERING, PRIORS, True, (0, 1)),
 ]
 METHODS = {method.name: method for method in _ROWS}
 
@@ -102,9 +100,9 @@ def method_of(choice: str | Listener | Method) -> Method:
 
 
 def check_used(settings: Settings, methods: Sequence[Method]) -> None:
-    """Refuse a binding setting that none of these methods would use, and warn of such an ablation."""
+    """Refuse a strict setting that none of these methods uses, and warn of an ablation that none has."""
     for name, option in options_of(Settings).items():
-        if option.binding and settings.get(name) and not any(name in each.settings for each in methods):
+        if option.strict and settings.get(name) and not any(name in each.settings for each in methods):
             users = ", ".join(each.name for each in METHODS.values() if name in each.settings)
             raise InputError(f"{name.replace('_', '-')} applies to the methods {users} only.")
     for prior in settings["without"]:

@@ -1,4 +1,4 @@
-"""What a listener made of a scenario."""
+"""A listener's interpretation of a scenario."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -30,6 +30,9 @@ class Reading:
         for part, name in {"meanings": "meaning", "strategies": "strategy", "prior": "meaning"}.items():
             if isinstance(weights := getattr(self, part), dict):
                 object.__setattr__(self, part, Distribution(weights, name))
+        given = self.by_strategy.items()
+        by_strategy = {name: Distribution(x, "meaning") if isinstance(x, dict) else x for name, x in given}
+        object.__setattr__(self, "by_strategy", by_strategy)
 
     @property
     def meaning(self) -> str:
@@ -38,7 +41,7 @@ class Reading:
 
     @property
     def strategy(self) -> str | None:
-        """The likeliest strategy."""
+        """The likeliest strategy, or None if the method has no strategies."""
         return None if self.strategies is None else str(self.strategies.mode)
 
     def to_dict(self) -> dict[str, Any]:
@@ -51,7 +54,7 @@ class Reading:
             "strategy": self.strategy,
             "strategies": dict(self.strategies or {}),
             "prior": dict(self.prior or {}),
-            "by_strategy": {name: dict(heard) for name, heard in self.by_strategy.items()},
+            "by_strategy": {name: dict(meanings) for name, meanings in self.by_strategy.items()},
         }
 
     def __repr__(self) -> str:
@@ -59,5 +62,5 @@ class Reading:
 
 
 def over(labels: Iterable[str], weights: Iterable[float], name: str = "meaning") -> Distribution:
-    """The distribution with these weights."""
+    """The distribution over `labels` that is proportional to `weights`."""
     return Distribution(dict(zip(labels, map(float, weights), strict=True)), name)

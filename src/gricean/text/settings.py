@@ -19,7 +19,7 @@ Group = TypeVar("Group", bound=Mapping[str, Any])
 class Option:
     """How a setting is described and checked. `metavar` stands for its value in --help; a switch has none.
 
-    A `binding` setting is refused by a method that would ignore it.
+    It is an error to give a `strict` setting to a method that would ignore it.
     """
 
     metavar: str
@@ -27,10 +27,10 @@ class Option:
     default: Any = None
     allowed: range | tuple[str, ...] = ()
     repeats: bool = False
-    binding: bool = False
+    strict: bool = False
 
     def checked(self, name: str, value: Any) -> Any:
-        """The value in its usual form."""
+        """The value, validated and converted to the setting's type."""
         if value is self.default or not self.metavar or (self.repeats and not self.allowed):
             return value
         if isinstance(allowed := self.allowed, range):
@@ -40,8 +40,8 @@ class Option:
             return int(value)
         if allowed:
             values = list(value or ()) if self.repeats and not isinstance(value, str) else [value]
-            if strange := [each for each in values if each not in allowed]:
-                raise unknown(name, strange[0], allowed)
+            if invalid := [each for each in values if each not in allowed]:
+                raise unknown(name, invalid[0], allowed)
             return tuple(each for each in allowed if each in values) if self.repeats else value
         if not (isinstance(value, str | os.PathLike) and str(value).strip()):
             raise InputError(f"{name} must be a name, not {value!r:.60}.")
@@ -62,7 +62,7 @@ class InputOptions(TypedDict, total=False):
     columns: Annotated[Mapping[str, str] | None,
         Option("FIELD=NAME", "Read a field from a column of another name.", repeats=True)]
     sheet: Annotated[str | None, Option("NAME", "The sheet of a workbook to read.")]
-    encoding: Annotated[str | None, Option("NAME", "Of a text file, such as cp1250, if detection fails.")]
+    encoding: Annotated[str | None, Option("NAME", "A text file's encoding, if it is not detected.")]
     skip_bad_rows: Annotated[bool | Callable[[InputError], None],
         Option("", "Report bad rows and go on.", False)]
 
@@ -71,11 +71,11 @@ class ListenerSettings(TypedDict, total=False):
     """Listener"""
 
     strategy_only: Annotated[bool,
-        Option("", "Name the strategy, and neither choose nor paraphrase: much faster.", False, binding=True)]
+        Option("", "Give only the strategy, not the meaning: much faster.", False, strict=True)]
     paraphrase: Annotated[bool, Option("", "Paraphrase a figurative remark that has no candidates.", True)]
     model: Annotated[Name, MODEL]
-    generator: Annotated[Name, Option("MODEL", "The language model that paraphrases.", binding=True)]
-    weights: Annotated[Name, Option("FILE", "Weights from gricean train.", binding=True)]
+    generator: Annotated[Name, Option("MODEL", "The language model that paraphrases.", strict=True)]
+    weights: Annotated[Name, Option("FILE", "Weights from gricean train.", strict=True)]
     depth: Annotated[int | None,
         Option("K", "Levels of reasoning about the speaker; 1 in the paper's methods.", None, range(1001))]
     seed: Annotated[int, SEED]
@@ -88,7 +88,7 @@ class RuntimeSettings(TypedDict, total=False):
     precision: Annotated[str | None,
         Option("NAME", "float32 or bfloat16; by default the faster.", None, ("float32", "bfloat16"))]
     server: Annotated[str | None,
-        Option("URL", "An OpenAI-compatible server, for the paper's methods.", binding=True)]
+        Option("URL", "An OpenAI-compatible server, for the paper's methods.", strict=True)]
     cache: Annotated[bool, Option("", "Keep the models' scores on disk, and reuse them.", True)]
 
 
@@ -97,11 +97,11 @@ class PaperSettings(TypedDict, total=False):
 
     alternatives: Annotated[int, Option("N", "How many alternative utterances to sample.", 50, COUNTS)]
     alternatives_from: Annotated[str,
-        Option("SOURCE", "Sample them from context or meanings.", "context", ("context", "meanings"))]
-    alternatives_model: Annotated[Name, Option("MODEL", "A second model, to sample them.", binding=True)]
+        Option("SOURCE", "Sample alternatives from context or meanings.", "context", ("context", "meanings"))]
+    alternatives_model: Annotated[Name, Option("MODEL", "Another model to sample alternatives.", strict=True)]
     orders: Annotated[int, Option("N", "How many orders of the options to average over.", 10, COUNTS)]
-    clusters: Annotated[int, Option("K", "How many strategies clusters induces.", 4, range(1, 101))]
-    prompts: Annotated[Name, Option("FILE", "Your own prompts and strategies, in TOML.", binding=True)]
+    clusters: Annotated[int, Option("K", "How many strategies the method clusters finds.", 4, range(1, 101))]
+    prompts: Annotated[Name, Option("FILE", "Your own prompts and strategies, in TOML.", strict=True)]
     without: Annotated[Sequence[str],
         Option("PRIOR", "Leave out prior or utterance-prior.", (), PRIORS, True)]
 
@@ -112,10 +112,10 @@ class TrainingOptions(TypedDict, total=False):
     dev: Annotated[Any,
         Option("FILE", "Scenarios to score and calibrate on; by default a tenth of the pairs.", repeats=True)]
     model: Annotated[Name, MODEL]
-    weights: Annotated[Name, Option("FILE", "Go on from these weights, not from the package's.")]
+    weights: Annotated[Name, Option("FILE", "Start from these weights, not from the package's.")]
     from_scratch: Annotated[bool, Option("", "Start from the model as it was published.", False)]
     epochs: Annotated[int | None,
-        Option("N", "Passes over the scenarios: 2, or up to 6 over a few.", None, range(1, 101))]
+        Option("N", "Passes over the data; by default 2, or up to 6 if it is small.", None, range(1, 101))]
     seed: Annotated[int, SEED]
     device: Annotated[str | None, DEVICE]
 # fmt: on
@@ -149,8 +149,8 @@ def described(group: type) -> Keywords:
 
 def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
     """Refuse a mistyped keyword, suggesting the nearest."""
-    if strange := [name for name in given if name not in known]:
-        raise unknown("keyword", strange[0], known)
+    if invalid := [name for name in given if name not in known]:
+        raise unknown("keyword", invalid[0], known)
 
 
 def completed(group: type[Group], given: Mapping[str, Any], among: Collection[str] = ()) -> Group:

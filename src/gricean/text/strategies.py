@@ -85,7 +85,7 @@ STRATEGIES = tuple(BUILT_IN)
 
 
 def strategy_named(name: str) -> Strategy:
-    """A built-in strategy, or else a user's own, whose paraphrases are shown one example of each other."""
+    """A built-in strategy, or generic wording for a user's own, with an example from each built-in one."""
     examples = tuple(example for strategy in BUILT_IN.values() for example in strategy.examples[:1])
     instruction = "This is not meant literally. Say what is meant."
     return BUILT_IN.get(name) or Strategy(

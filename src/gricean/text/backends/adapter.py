@@ -1,4 +1,4 @@
-"""An entailment model with learned weights: one network for each question, all sharing the model's own."""
+"""An entailment model with learned weights: a network for each question, sharing the base parameters."""
 
 import hashlib
 from collections.abc import Iterator

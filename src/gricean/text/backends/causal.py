@@ -30,7 +30,7 @@ CHARACTERS_AT_ONCE = 2_000_000
 
 GENERATED_AT_ONCE = 64
 
-TWO_WAY = ("bert-generation", "cpmant", "xlnet")
+BIDIRECTIONAL = ("bert-generation", "cpmant", "xlnet")
 """Like masked language models, these attend to later tokens, though transformers loads them as causal."""
 
 
@@ -60,14 +60,14 @@ class LocalModel:
         from transformers import MODEL_FOR_MASKED_LM_MAPPING, AutoModelForCausalLM
 
         config = self.checkpoint.config
-        two_way = type(config) in MODEL_FOR_MASKED_LM_MAPPING or config.model_type in TWO_WAY
-        if config.is_encoder_decoder or (two_way and not getattr(config, "is_decoder", False)):
+        bidirectional = type(config) in MODEL_FOR_MASKED_LM_MAPPING or config.model_type in BIDIRECTIONAL
+        if config.is_encoder_decoder or (bidirectional and not getattr(config, "is_decoder", False)):
             raise GriceanError(
                 f"Cannot score with {self.name!r}: {config.model_type} is not a causal language model."
             )
         model = self.checkpoint.load(AutoModelForCausalLM, self.device, self.dtype)
         self.chat.special |= set(np.ravel(model.generation_config.eos_token_id or []).tolist())
-        # A fresh one has none of the penalties and cut-offs that the model's makers prefer.
+        # Reset it, to drop the repetition penalties and sampling cut-offs that come with the model.
         model.generation_config = type(model.generation_config)()
         return model
 
@@ -204,5 +204,5 @@ class LocalModel:
 
 
 def _shared(start: Sequence[int], sequences: Sequences) -> int:
-    """How many of these tokens every sequence begins with and goes beyond."""
+    """The length of the prefix that `start` and all the sequences share, less than any one's length."""
     return min(shared_length([list(start), *sequences]), min(map(len, sequences)) - 1)

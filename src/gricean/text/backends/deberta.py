@@ -22,9 +22,8 @@ class RelativeAttention(nn.Module):
     def forward(
         self, hidden: Tensor, mask: Tensor, *_: Any, relative_pos: Tensor, rel_embeddings: Tensor, **__: Any
     ) -> tuple[Tensor, None]:
-        query, key, value = (
-            self._split(p(hidden)) for p in (self.query_proj, self.key_proj, self.value_proj)
-        )
+        projections = self.query_proj, self.key_proj, self.value_proj
+        query, key, value = (self._split(project(hidden)) for project in projections)
         scale = (3 * query.shape[-1]) ** -0.5
         buckets = torch.cat([relative_pos[0, :, 0].flip(0), relative_pos[0, 0, 1:]])
         distances = rel_embeddings[(buckets + self.span).clamp(0, 2 * self.span - 1)][None]

@@ -71,14 +71,12 @@ class EntailmentModel:
     def split(self, network: Any) -> Tensors:
         """Take off the network's output layer, so that it can run in float32. Gives its weight and bias."""
         rows = _label_rows(self.name, network.config.id2label)
-        name, layer = [
-            (name, layer) for name, layer in network.named_modules() if isinstance(layer, nn.Linear)
-        ][-1]
+        *_, (name, layer) = (named for named in network.named_modules() if isinstance(named[1], nn.Linear))
         network.set_submodule(name, nn.Identity())
         accelerate(network)
         weight = layer.weight[rows].float()
         bias = torch.zeros_like(weight[:, 0]) if layer.bias is None else layer.bias[rows].float()
-        if rows[NEUTRAL] == rows[CONTRADICTION]:  # they share what is not entailment
+        if rows[NEUTRAL] == rows[CONTRADICTION]:  # a two-label model: each gets half of "not entailment"
             bias[NEUTRAL:] -= math.log(2)
         return {"head.weight": weight.cpu().numpy(), "head.bias": bias.cpu().numpy()}
 
@@ -111,7 +109,8 @@ class EntailmentModel:
     def _score(self, pairs: Sequence[Pair], question: str) -> Iterator[tuple[Pair, list[float]]]:
         network = self._networks[question]
         parts = {
-            pair: self._fitting(pair, tokens) for pair, tokens in zip(pairs, self.encode(pairs), strict=True)
+            pair: self._within_window(pair, tokens)
+            for pair, tokens in zip(pairs, self.encode(pairs), strict=True)
         }
         owners = [pair for pair in sorted(parts) for _ in parts[pair]]
         found: dict[Pair, list[list[float]]] = {pair: [] for pair in parts}
@@ -142,7 +141,7 @@ class EntailmentModel:
         """A `QuestionNetwork`'s inputs for each pair. Nothing in the texts becomes a special token."""
         tokenizer = self.checkpoint.tokenizer
         special = set(tokenizer.all_special_ids)
-        firsts, seconds = ([self._spelled_out(text) for text in side] for side in zip(*pairs, strict=True))
+        firsts, seconds = ([self._escaped(text) for text in side] for side in zip(*pairs, strict=True))
         batch = self._tokenize(firsts, seconds, return_special_tokens_mask=True)
         hypotheses = [[int(side == 1) for side in batch.sequence_ids(n)] for n in range(len(pairs))]
         encoded = {**batch, "hypothesis": hypotheses}
@@ -186,10 +185,10 @@ class EntailmentModel:
         body = self.body(weights)
         return {name: QuestionNetwork(body, weights.forms[name], weights.of(name)) for name in QUESTIONS}
 
-    def _fitting(self, pair: Pair, inputs: Encoded) -> list[Encoded]:
+    def _within_window(self, pair: Pair, inputs: Encoded) -> list[Encoded]:
         if len(inputs["input_ids"]) <= self.window:
             return [inputs]
-        first, second = (self._passages(self._spelled_out(text)) for text in pair)
+        first, second = (self._passages(self._escaped(text)) for text in pair)
         return self.encode(list(product(first, second)))
 
     def _tokenize(self, *texts: Any, **options: Any) -> Any:
@@ -197,8 +196,8 @@ class EntailmentModel:
             *texts, split_special_tokens=True, truncation=False, verbose=False, **options
         )
 
-    def _spelled_out(self, text: str) -> str:
-        """Some vocabularies match "[SEP]" even when told not to, but none matches "[ SEP]"."""
+    def _escaped(self, text: str) -> str:
+        """Break up special tokens: some tokenizers match "[SEP]" even when told not to, none "[ SEP]"."""
         for token in self._special_tokens:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text

@@ -88,12 +88,10 @@ class Server:
             else:
                 problem = self._quoted(_first_cause(error))
             raise GriceanError(f"No reply from {url}: {problem}") from None
-        if reply.status_code != 200:
-            advice = f" The key is read from {self._key_variable}." if reply.status_code in (401, 403) else ""
+        if (status := reply.status_code) != 200:
+            advice = f" The key is read from {self._key_variable}." if status in (401, 403) else ""
             said = self._quoted(reply.headers["Location"] if reply.is_redirect else reply.text)
-            raise RefusalError(
-                f"{url} answered with status {reply.status_code}: {said}{advice}", reply.status_code
-            )
+            raise RefusalError(f"{url} answered with status {status}: {said}{advice}", status)
         try:
             return reply.json()
         except ValueError:
@@ -107,9 +105,8 @@ class Server:
         """
         yield from map(ask, items[:1])
         if rest := items[1:]:
-            with ThreadPool(
-                min(self._concurrency, len(rest))
-            ) as pool:  # daemon threads: Ctrl-C does not wait
+            threads = min(self._concurrency, len(rest))
+            with ThreadPool(threads) as pool:  # daemon threads: Ctrl-C does not wait
                 yield from pool.imap(ask, rest)
 
     def _authorise(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -118,7 +115,7 @@ class Server:
         return request
 
     def _quoted(self, said: object) -> str:
-        """A short, printable version of what a server said. Some repeat the key."""
+        """A short, printable version of what a server said, without the key, which some servers echo."""
         text = str(said).replace(self._key, "[key]") if self._key else str(said)
         return "".join(filter(str.isprintable, " ".join(text[:400].split())))
 

@@ -125,7 +125,7 @@ class Checkpoint:
         logging.set_verbosity(logging.CRITICAL)
         if bars:
             logging.disable_progress_bar()
-            enable_progress_bars()  # the hub's own, for gigabytes should not arrive in silence
+            enable_progress_bars()  # keep the hub's bars, so that a large download shows progress
         try:
             yield
         except GriceanError:

@@ -24,7 +24,7 @@ from gricean.text.backends.prefix_tree import shared_length
 TOP_LOGPROBS = 20  # the most that OpenAI and Ollama give, and vLLM by default
 REPLY_TOKENS = 2  # some models put a space before the label
 OLLAMA_CONTEXT = 1500  # bytes that fit, with any template, in its smallest default of 2,048 tokens
-VERY_UNLIKELY = -9999  # OpenAI's mark for a token that has no figure
+VERY_UNLIKELY = -9999  # OpenAI's mark for a token without a log-probability
 
 # The server's tokenizer is unknown, so whatever has the look of a control token is made harmless.
 CONTROL = re.compile(r"<[^\s<>]{1,60}>|\[/?[A-Z_]{3,40}\]")
@@ -37,7 +37,7 @@ CHAT_FIELDS: dict[str, Any] = {
     "llamacpp": NO_THINKING,
     OLLAMA: {"reasoning_effort": "none"},
 }
-# They give log-probabilities only without reasoning, and count hidden tokens towards the reply's limit.
+# Newer OpenAI models give log-probabilities only without reasoning, and hidden tokens count as reply.
 NEWER_OPENAI_FIELDS = {"max_completion_tokens": 16, "reasoning_effort": "none"}
 SAMPLING_FIELDS = {
     "vllm": {"top_k": -1, "min_p": 0, "repetition_penalty": 1},
@@ -59,13 +59,13 @@ class RemoteModel:
         card = server.models.get(self.name) or server.models.get(f"{self.name}:latest", only)
         self._owner = OLLAMA if any(map(_is_ollamas, server.models.values())) else str(card.get("owned_by"))
         self._chat_fields: dict[str, Any] = {"max_tokens": REPLY_TOKENS} | CHAT_FIELDS.get(self._owner, {})
-        self._uncut: set[tuple[int, int]] = set()
+        self._untruncated: set[tuple[int, int]] = set()
         # `created` is when the weights changed for Ollama, but the time of asking for vLLM and llama.cpp.
         known = ("id", "root", "meta", "created") if self._owner == OLLAMA else ("id", "root", "meta")
         self.identity = json.dumps([server.url, self.name, *map(card.get, known)], sort_keys=True)
 
     def choose(self, questions: Sequence[Question]) -> Iterator[tuple[Question, list[float]]]:
-        """Each question with the probabilities of its labels, renormalised. Like prompts go together."""
+        """Each question with the probabilities of its labels, renormalised. Sorted to share prefixes."""
         ordered = sorted(questions, key=attrgetter("examples", "prompt"))
         return zip(ordered, self._server.map(self._choose, ordered), strict=True)
 
@@ -76,12 +76,9 @@ class RemoteModel:
             raise GriceanError(f"Ollama treats a story to continue as a question to answer. {advice}")
 
         def draw(numbered: tuple[int, str]) -> str:
-            fields = {
-                "max_tokens": UTTERANCE_TOKENS,
-                "stop": list(UTTERANCE_ENDS),
-                "seed": seed_for(seed, *numbered),
-            }
-            text = _dig(self._complete(numbered[1], **fields), "choices", 0, "text")
+            limits = {"max_tokens": UTTERANCE_TOKENS, "stop": list(UTTERANCE_ENDS)}
+            reply = self._complete(numbered[1], **limits, seed=seed_for(seed, *numbered))
+            text = _dig(reply, "choices", 0, "text")
             if not isinstance(text, str):
                 raise GriceanError(f"{self._server.url} sent a completion with no text. {advice}")
             return before_any(text.lstrip(), UTTERANCE_ENDS)
@@ -105,24 +102,24 @@ class RemoteModel:
         def score(utterance: str) -> float:
             echoed = self._echo(f'{opening}{utterance}"')
             start = max(1, shared_length([[token for token, _ in text] for text in (alone, echoed)]))
-            figures = [figure for _, figure in echoed[start:]]
-            if not figures or not all(map(_is_figure, figures)):
-                raise self._no_figures()
-            return fmean(figures)
+            logprobs = [logprob for _, logprob in echoed[start:]]
+            if not logprobs or not all(map(_is_logprob, logprobs)):
+                raise self._no_logprobs()
+            return fmean(logprobs)
 
         return list(self._server.map(score, utterances))
 
     def _choose(self, question: Question) -> list[float]:
         body = {
             "model": self.name,
-            "messages": [turn | {"content": _defused(turn["content"])} for turn in question.conversation],
+            "messages": [turn | {"content": _escaped(turn["content"])} for turn in question.conversation],
             "temperature": 0,
             "logprobs": True,
             "top_logprobs": TOP_LOGPROBS,
         }
         reply = self._chat(body)
         if self._owner == OLLAMA:
-            self._check_uncut(body, reply)
+            self._check_not_truncated(body, reply)
         top = self._first_word(reply)
         listed = [sum(p for token, p in top if token.strip() == label) for label in question.labels]
         if question.checked:
@@ -136,7 +133,7 @@ class RemoteModel:
         return [weight / sum(weights) for weight in weights]
 
     def _chat(self, body: dict[str, Any]) -> Any:
-        """The reply. If the server refuses a field that can be renamed or left out, it is, from then on."""
+        """The reply. A field that the server refuses is renamed or dropped, in later requests too."""
         fields = self._chat_fields
         while True:
             try:
@@ -146,22 +143,20 @@ class RemoteModel:
                     fields = NEWER_OPENAI_FIELDS
                 elif "top_logprobs" not in fields and "top_logprobs" in str(error):
                     fields = fields | {"top_logprobs": 5}
-                elif "chat_template_kwargs" in fields and "chat_template" in str(
-                    error
-                ):  # vLLM with Mistral's
-                    fields = {"max_tokens": REPLY_TOKENS}
+                elif "chat_template_kwargs" in fields and "chat_template" in str(error):
+                    fields = {"max_tokens": REPLY_TOKENS}  # vLLM refuses it with Mistral's tokenizer
                 else:
                     raise
             else:
                 self._chat_fields = fields
                 return reply
 
-    def _check_uncut(self, body: dict[str, Any], reply: Any) -> None:
-        """Ollama drops the start of a long prompt unannounced. Words added there then add no tokens."""
+    def _check_not_truncated(self, body: dict[str, Any], reply: Any) -> None:
+        """Detect that Ollama silently truncated the prompt: words added at its start then add no tokens."""
         first, *others = messages = body["messages"]
         size = sum(len(message["content"].encode()) for message in messages)
         kind = (hash(messages[-1]["content"][: 100 if others else 400]), size // 64)  # of one story
-        if size < OLLAMA_CONTEXT or kind in self._uncut:
+        if size < OLLAMA_CONTEXT or kind in self._untruncated:
             return
         longer = self._chat(body | {"messages": [first | {"content": "a " * 64 + first["content"]}, *others]})
         read, more = (_dig(each, "usage", "prompt_tokens") or 0 for each in (reply, longer))
@@ -170,7 +165,7 @@ class RemoteModel:
                 f"Ollama read only {read:,} tokens of a prompt of {size:,} bytes: that is at or past its "
                 "context length. Raise OLLAMA_CONTEXT_LENGTH, or the model's num_ctx."
             )
-        self._uncut.add(kind)
+        self._untruncated.add(kind)
 
     def _first_word(self, reply: Any) -> list[tuple[str, float]]:
         """The likeliest tokens, with their probabilities, at the reply's first place that is not blank."""
@@ -179,10 +174,10 @@ class RemoteModel:
             place = next((place for place in places if place["token"].strip()), places[0])
             entries = [(entry["token"], entry["logprob"]) for entry in place["top_logprobs"]]
         except (AttributeError, LookupError, TypeError):
-            raise self._no_figures() from None
-        top = [(str(token), math.exp(max(figure, -700))) for token, figure in entries if _is_figure(figure)]
+            raise self._no_logprobs() from None
+        top = [(str(token), math.exp(max(value, -700))) for token, value in entries if _is_logprob(value)]
         if not top:
-            raise self._no_figures()
+            raise self._no_logprobs()
         return top
 
     def _echo(self, text: str) -> list[tuple[str, Any]]:
@@ -193,17 +188,16 @@ class RemoteModel:
             if error.status in (400, 422):
                 return []
             raise
-        tokens, figures = (
-            _dig(reply, "choices", 0, "logprobs", key) or [] for key in ("tokens", "token_logprobs")
-        )
+        echoed = _dig(reply, "choices", 0, "logprobs")
+        tokens, logprobs = _dig(echoed, "tokens") or [], _dig(echoed, "token_logprobs") or []
         length = _dig(reply, "usage", "prompt_tokens")
-        return list(zip(tokens, figures, strict=False))[:length] if length and len(tokens) >= length else []
+        return list(zip(tokens, logprobs, strict=False))[:length] if length and len(tokens) >= length else []
 
     def _complete(self, prompt: str, **fields: Any) -> Any:
-        body = {"model": self.name, "prompt": _defused(prompt), "temperature": 1, "top_p": 1, **fields}
+        body = {"model": self.name, "prompt": _escaped(prompt), "temperature": 1, "top_p": 1, **fields}
         return self._server.call("completions", body | SAMPLING_FIELDS.get(self._owner, {}))
 
-    def _no_figures(self) -> GriceanError:
+    def _no_logprobs(self) -> GriceanError:
         return GriceanError(
             f"{self._server.url} replied without the log-probabilities that were asked for, so {self.name!r} "
             "cannot be scored there."
@@ -216,11 +210,11 @@ def _is_ollamas(card: dict[str, Any]) -> bool:
     return card.get("owned_by") == "library" or (":" in name and [card.get("owned_by")] == path[-1:])
 
 
-def _defused(text: str) -> str:
+def _escaped(text: str) -> str:
     return CONTROL.sub(lambda control: as_text(control[0]), text)
 
 
-def _is_figure(value: Any) -> bool:
+def _is_logprob(value: Any) -> bool:
     return isinstance(value, int | float) and VERY_UNLIKELY < value < 1e-3
 
 

@@ -2,7 +2,7 @@
 
 Both give the same numbers. The tree computes each distinct prefix once. It packs branches side by side in one
 row, gives each token its position in its own sequence and masks out all but its ancestors, so it is right
-only for models that know of the past through attention alone.
+only for models that see earlier tokens through attention alone.
 """
 
 import inspect
@@ -73,10 +73,9 @@ class PlainRunner:
     def logits(
         self, sequences: Sequences, places: Indices, project: Project = every_token, trunk: int = 0
     ) -> Logits:
-        """What follows each place, a row of (sequence, position).
+        """The next-token logits at each of `places`, which are rows of (sequence, position).
 
-        The first `trunk` tokens are the same in every sequence, hold no place, and may well recur in later
-        calls.
+        The first `trunk` tokens are a prefix of every sequence. No place is in it, and it may be cached.
         """
         remaining = sorted(range(len(sequences)), key=lambda index: -len(sequences[index]))
         while remaining:
@@ -200,9 +199,8 @@ class TreeRunner(PlainRunner):
         """Run the nodes that are not in the cache yet, and yield the logits at `nodes`."""
         kept = np.arange(cache.get_seq_length())
         remaining = np.arange(len(kept), len(tree))
-        for chunk in (
-            np.array_split(remaining, -(-len(remaining) // self.chunk_tokens)) if len(remaining) else ()
-        ):
+        count = -(-len(remaining) // self.chunk_tokens)
+        for chunk in np.array_split(remaining, count) if count else ():
             kept = np.concatenate([kept, chunk])
             asked = np.flatnonzero((chunk[0] <= nodes) & (nodes <= chunk[-1]))
             tokens, positions, sees = tree.tokens[chunk], tree.positions[chunk], tree.sees(chunk, kept)
@@ -241,16 +239,14 @@ class TreeRunner(PlainRunner):
     def _prune(self, cache: Any, needed: NDArray[np.bool_]) -> None:
         slots = self._tensor(np.flatnonzero(needed))
         for layer in cache.layers:
-            layer.keys, layer.values = (
-                layer.keys.index_select(-2, slots),
-                layer.values.index_select(-2, slots),
-            )
+            layer.keys = layer.keys.index_select(-2, slots)
+            layer.values = layer.values.index_select(-2, slots)
 
 
 def tree_reach(model: Any) -> float:
     """The longest sequence for which a prefix tree is exact on this model.
 
-    That is none where layers are recurrent or positions come from anything but `position_ids`. A sliding
+    That is 0 where layers are recurrent or positions come from anything but `position_ids`. A sliding
     window changes nothing in a sequence that fits inside it, and neither do rotary frequencies that switch at
     a length.
     """

@@ -34,9 +34,8 @@ class Runtimes:
         with needs_extra("text"):
             from gricean.text.backends.entailment import EntailmentModel
 
-        return self.shared(
-            EntailmentModel, settings["model"], settings["device"], settings["precision"], weights
-        )
+        name, device, precision = settings["model"], settings["device"], settings["precision"]
+        return self.shared(EntailmentModel, name, device, precision, weights)
 
     def local_model(self, settings: Settings, name: Name) -> "LocalModel":
         """A language model on this machine."""
@@ -47,7 +46,7 @@ class Runtimes:
         return self.shared(LocalModel, name, settings["device"], settings["precision"], REVISIONS.get(name))
 
     def language_model(self, settings: Settings, other: Name = None) -> LanguageModel:
-        """The language model, on the server if one is named. So is an `other` that the server lists."""
+        """The model `other`, or else the settings' own. It runs on the server, unless that lacks `other`."""
         if settings["server"]:
             from gricean.text.backends.http_client import Server
             from gricean.text.backends.remote_model import RemoteModel

@@ -1,4 +1,4 @@
-"""Model scores on disk, in SQLite. Whatever goes wrong here costs time, never an answer."""
+"""Model scores on disk, in SQLite. If the file fails, the scores are computed again."""
 
 import sqlite3
 import warnings
@@ -12,7 +12,7 @@ from gricean.files.cache import cache_folder
 MAX_BYTES = 1 << 30
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS scores (key BLOB NOT NULL UNIQUE, answer BLOB NOT NULL)"
-_PASSING = {
+_TRANSIENT = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
@@ -24,7 +24,7 @@ _PASSING = {
 
 
 class ScoreFile:
-    """Answers by key, each sealed with a checksum. When the file is full, the oldest fifth makes room.
+    """Answers by key, each with a checksum. When the file is full, the oldest fifth makes room.
 
     Every operation has its own connection and one short transaction, so that threads and processes can share
     the file, and it can be deleted at any time.
@@ -42,19 +42,16 @@ class ScoreFile:
             for start in range(0, len(keys), 500):
                 some = keys[start : start + 500]
                 query = f"SELECT key, answer FROM scores WHERE key IN ({','.join('?' * len(some))})"
-                for key, sealed in database.execute(query, some):
-                    if (
-                        isinstance(key, bytes)
-                        and isinstance(sealed, bytes)
-                        and sealed == _sealed(key, sealed[4:])
-                    ):
-                        found[key] = sealed[4:]
+                for key, stored in database.execute(query, some):
+                    is_bytes = isinstance(key, bytes) and isinstance(stored, bytes)
+                    if is_bytes and stored == _with_checksum(key, stored[4:]):
+                        found[key] = stored[4:]
         return found
 
     def put(self, answers: Mapping[bytes, bytes]) -> None:
         """Keep answers, if the disk allows."""
         with self._transaction() as database:
-            rows = [(key, _sealed(key, answer)) for key, answer in sorted(answers.items())]
+            rows = [(key, _with_checksum(key, answer)) for key, answer in sorted(answers.items())]
             database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?)", rows)
             while _used_bytes(database) > self.max_bytes and _evict(database):
                 pass
@@ -97,7 +94,7 @@ class ScoreFile:
             self.path.touch(mode=0o600)  # SQLite gives its journal the same permissions
         database = sqlite3.connect(self.path, timeout=10, isolation_level="IMMEDIATE")
         try:
-            # The journal survives a killed process without syncing, and the seals catch a lost write.
+            # The journal survives a killed process without syncing, and the checksums catch a lost write.
             database.executescript(f"PRAGMA synchronous = OFF; {_SCHEMA}")
         except BaseException:
             database.close()
@@ -105,27 +102,24 @@ class ScoreFile:
         return database
 
     def _failed(self, error: Exception) -> None:
-        passing = isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
-        if not passing:
+        transient = isinstance(error, OSError) or getattr(error, "sqlite_errorcode", 0) & 0xFF in _TRANSIENT
+        outcome = "cannot be used, so some scores are not kept"
+        if not transient:
+            outcome = "was damaged, and starts afresh"
             with suppress(OSError):
                 self.clear()
         if not self._warned:
             self._warned = True
-            outcome = (
-                "cannot be used, so some scores are not kept" if passing else "was damaged, and starts afresh"
-            )
             warnings.warn(f"The cache {self.path} {outcome} ({error}).", stacklevel=1)
 
 
-def _sealed(key: bytes, answer: bytes) -> bytes:
+def _with_checksum(key: bytes, answer: bytes) -> bytes:
     return zlib.crc32(key + answer).to_bytes(4) + answer
 
 
 def _used_bytes(database: sqlite3.Connection) -> int:
-    pages, free, size = (
-        database.execute(f"PRAGMA {name}").fetchone()[0]
-        for name in ("page_count", "freelist_count", "page_size")
-    )
+    names = ("page_count", "freelist_count", "page_size")
+    pages, free, size = (database.execute(f"PRAGMA {name}").fetchone()[0] for name in names)
     return int((pages - free) * size)
 
 

@@ -23,24 +23,18 @@ def detection(
     _, rank = np.unique(probabilities[known], return_inverse=True)
     _, member = np.unique(pair_id[known], return_inverse=True)
 
-    def figures(counts: NDArray[np.intp]) -> Values:
+    def measured(counts: NDArray[np.intp]) -> Values:
         yeses, noes = counts * yes, counts * (1 - yes)
         hits, alarms, positives, negatives = yeses @ flagged, noes @ flagged, yeses.sum(), noes.sum()
         tied = np.bincount(rank, noes)
         ordered = yeses @ (tied.cumsum() - tied / 2)[rank]
-        wholes = np.array(
-            [
-                positives * negatives,
-                positives and positives + hits + alarms,
-                positives and hits + alarms,
-                positives,
-                negatives,
-            ]
-        )
-        return np.array([ordered, 2 * hits, hits, hits, alarms]) / np.where(wholes, wholes, np.nan)
+        numerators = np.array([ordered, 2 * hits, hits, hits, alarms])
+        for_f1, for_precision = (positives + hits + alarms, hits + alarms) if positives else (0, 0)
+        denominators = np.array([positives * negatives, for_f1, for_precision, positives, negatives])
+        return numerators / np.where(denominators, denominators, np.nan)
 
     draws = resamples(int(member.max()) + 1, seed)
-    values, resampled = figures(np.ones_like(member)), np.array([figures(draw[member]) for draw in draws])
+    values, resampled = measured(np.ones_like(member)), np.array([measured(draw[member]) for draw in draws])
     sizes = (len(yes), len(yes), flagged.sum(), yes.sum(), len(yes) - yes.sum())
     return {
         name: Estimate(float(value), *np.nanquantile(column, [0.025, 0.975]).tolist(), int(n))  # type: ignore[call-arg]

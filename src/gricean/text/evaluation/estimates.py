@@ -13,7 +13,7 @@ Values = NDArray[np.float64]
 
 
 class Estimate(NamedTuple):
-    """A figure, its 95% interval, and the number of scenarios or pairs behind it."""
+    """A measure's `value`, its 95% interval from `low` to `high`, and `n`, its scenarios or pairs."""
 
     value: float
     low: float
@@ -41,10 +41,8 @@ def estimate(measures: Mapping[str, Values], pair_id: NDArray[np.intp], seed: in
         terms = [np.where(known, values, 0)]
         if name == "confidence":
             bins = np.clip(np.ceil(terms[0] * BINS - 1e-9), 1, BINS)
-            name, terms = (
-                "calibration_error",
-                [np.where(known & (bins == b), values - measures["accuracy"], 0) for b in range(1, BINS + 1)],
-            )
+            name, errors = "calibration_error", values - measures["accuracy"]
+            terms = [np.where(known & (bins == b), errors, 0) for b in range(1, BINS + 1)]
         spans[name] = slice(len(columns), len(columns) + 1 + len(terms))
         columns += [np.bincount(pair_id, term, size) for term in (known.astype(float), *terms)]
     if not columns:

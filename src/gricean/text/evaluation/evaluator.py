@@ -15,7 +15,7 @@ from gricean.text.methods import Listener, Method, check_used, method_of
 from gricean.text.scenarios.labels import verdicts
 from gricean.text.scenarios.scenario import Scenario
 from gricean.text.scenarios.sources import Scenarios, ScenarioSource, parts_of
-from gricean.text.settings import PRIORS, EvaluateKeywords, InputOptions, Settings, completed, described
+from gricean.text.settings import EvaluateKeywords, InputOptions, Settings, completed, described
 from gricean.text.strategies import STRATEGIES
 
 PEOPLE = Run("people")
@@ -39,29 +39,22 @@ class Evaluator:
         self._methods = methods = _methods(choices, settings)
         self._appendix, self._tally, self._strategies = appendix, Tally(), _strategies(settings)
         full, depth = appendix or len(methods) > 1, settings["depth"]
-        self.runs = [
-            Run(name, each, tuple(prior for prior in settings["without"] if prior in method.priors))
-            for name, method in methods.items()
-            for each in (
-                [depth]
-                if depth is not None and "depth" in method.settings
-                else method.depths[0 if full else -1 :]
-            )
-        ]
-        self._ablations = [
-            run._replace(without=(prior,))
-            for run in self.runs
-            for prior in PRIORS
-            if full and methods[run.method].depths[1:] and run.depth and not run.without
-        ]
+        self.runs: list[Run] = []
+        self._ablations: list[Run] = []
+        for name, method in methods.items():
+            without = tuple(prior for prior in settings["without"] if prior in method.priors)
+            depths = method.depths if full else method.depths[-1:]
+            for each in [depth] if depth is not None and "depth" in method.settings else depths:
+                self.runs.append(Run(name, each, without))
+                if full and len(method.depths) > 1 and each and not without:
+                    self._ablations += [Run(name, each, (prior,)) for prior in method.priors]
         shared = Interpreter(cache=settings["cache"]).variant(**settings).variant(paraphrase=False)
         self._interpreters = []
-        for run in self.runs + self._ablations:
-            served_elsewhere = settings["server"] and "server" not in methods[run.method].settings
-            model = None if served_elsewhere else settings["model"]
-            self._interpreters.append(
-                shared.variant(methods[run.method], depth=run.depth, without=run.without, model=model)
-            )
+        for name, depth, without in self.runs + self._ablations:
+            # With a server, `model` is the server's, so a method that cannot use one keeps its default.
+            method = methods[name]
+            model = None if settings["server"] and "server" not in method.settings else settings["model"]
+            self._interpreters.append(shared.variant(method, depth=depth, without=without, model=model))
         options = completed(InputOptions, keywords, keywords)
         self._sources = [
             ScenarioSource(part, options, self._require, strategies=self._strategies)
@@ -96,25 +89,22 @@ class Evaluator:
     def score(self) -> Iterator[Answered]:
         """Read and tally the scenarios, yielding each entry with the readings of `runs`."""
         runs = self.runs + self._ablations
-        for entry, readings in (
-            x for each in self._sources for x in read_in_batches(self._interpreters, each)
-        ):
-            scores = [measures.of_reading(reading, self._appendix) for reading in readings]
-            self._tally.add(
-                entry, dict(zip(runs, scores, strict=True)) | {PEOPLE: measures.of_people(entry.scenario)}
-            )
-            yield entry, readings[: len(self.runs)]
+        for source in self._sources:
+            for entry, readings in read_in_batches(self._interpreters, source):
+                scores = [measures.of_reading(reading, self._appendix) for reading in readings]
+                people = {PEOPLE: measures.of_people(entry.scenario)}
+                self._tally.add(entry, dict(zip(runs, scores, strict=True)) | people)
+                yield entry, readings[: len(self.runs)]
 
     def evaluation(self) -> Evaluation:
         """The results of everything scored so far."""
         results = self._tally.results(self._settings["seed"])
         if not any(each in results for each in self.runs):
             raise InputError("Nothing could be scored: no scenario has a label that these methods predict.")
-        if silent := [str(each) for each in self.runs if each not in results]:
-            warnings.warn(f"No scenario has a label that is predicted by {listing(silent)}.", stacklevel=1)
-        asked, ablations = (
-            [results[each] for each in runs if each in results] for runs in (self.runs, self._ablations)
-        )
+        if unscored := [str(each) for each in self.runs if each not in results]:
+            warnings.warn(f"No scenario has a label that is predicted by {listing(unscored)}.", stacklevel=1)
+        asked = [results[run] for run in self.runs if run in results]
+        ablations = [results[run] for run in self._ablations if run in results]
         return Evaluation(asked, ablations, results.get(PEOPLE))
 
 
@@ -144,13 +134,11 @@ def evaluate(
 
 
 def _methods(choices: Sequence[str | Listener], settings: Settings) -> dict[str, Method]:
-    """The methods by name, if the settings can hold for all of them."""
+    """The methods by name. Raises `InputError` if a name is taken or the settings do not suit them all."""
     methods: dict[str, Method] = {}
     for method in map(method_of, choices):
-        if (
-            methods.setdefault(method.name, method).listener is not method.listener
-            or method.name == PEOPLE.method
-        ):
+        first = methods.setdefault(method.name, method)
+        if first.listener is not method.listener or method.name == PEOPLE.method:
             raise InputError(f"The name {method.name!r} is taken. Give each listener a `name` of its own.")
     if not methods:
         raise InputError("Name at least one method.")

@@ -15,7 +15,7 @@ OF_TYPE = "p_type:"
 OF_STRATEGY = "p_strategy:"
 UNDER_STRATEGY = "p_under:"
 # Not measures themselves: what `detection` needs to know about each figurative strategy.
-LABELLED, FLAGGED, SUSPECTED = EVIDENCE = ("labelled:", "flagged:", "suspected:")
+LABELLED, FLAGGED, PROBABILITY = DETECTION_INPUTS = ("labelled:", "flagged:", "probability:")
 
 
 def credit(probabilities: Mapping[str, float], answer: str) -> float:
@@ -30,15 +30,15 @@ def credit(probabilities: Mapping[str, float], answer: str) -> float:
 
 
 def of_reading(reading: Reading, appendix: bool) -> dict[str, float]:
-    """The measures that the scenario's labels allow. `appendix` adds the listener's parts."""
+    """The measures that the scenario's labels allow. `appendix` adds those by strategy."""
     scenario, meanings = reading.scenario, dict(reading.meanings)
     measures: dict[str, float] = {}
     if scenario.intended is not None and meanings.keys() == set(scenario.meanings):
-        measures = _mass(scenario, meanings)
+        measures = _probabilities(scenario, meanings)
         measures |= {"accuracy": credit(meanings, scenario.intended), "confidence": max(meanings.values())}
-        for strategy, heard in reading.by_strategy.items() if appendix else ():
-            mass = _mass(scenario, heard)
-            measures |= {f"{UNDER_STRATEGY}{strategy}:{name}": value for name, value in mass.items()}
+        for strategy, given_strategy in reading.by_strategy.items() if appendix else ():
+            under = _probabilities(scenario, given_strategy)
+            measures |= {f"{UNDER_STRATEGY}{strategy}:{name}": value for name, value in under.items()}
     if reading.strategies is not None and "literal" in reading.strategies:  # induced strategies have no names
         strategies = dict(reading.strategies)
         known = verdicts(scenario, list(strategies))
@@ -47,17 +47,17 @@ def of_reading(reading: Reading, appendix: bool) -> dict[str, float]:
             measures["strategy_accuracy"] = credit(strategies, named)
         for name in known.keys() - {"literal"}:
             measures[LABELLED + name], measures[FLAGGED + name] = known[name], credit(strategies, name)
-            measures[SUSPECTED + name] = strategies[name]
+            measures[PROBABILITY + name] = strategies[name]
         if appendix:
             measures |= {OF_STRATEGY + name: probability for name, probability in strategies.items()}
     return measures
 
 
 def of_people(scenario: Scenario) -> dict[str, float]:
-    """The same for people. Each made one choice, so their accuracy is the share who chose rightly."""
+    """The measures of people's choices. Their accuracy is the share who chose the intended meaning."""
     if not scenario.human or scenario.intended is None:
         return {}
-    measures = _mass(scenario, shares(scenario))
+    measures = _probabilities(scenario, shares(scenario))
     return measures | {"accuracy": measures["p_correct"]}
 
 
@@ -67,8 +67,8 @@ def shares(scenario: Scenario) -> dict[str, float]:
     return {meaning: count / total for meaning, count in zip(scenario.meanings, scenario.human, strict=False)}
 
 
-def _mass(scenario: Scenario, meanings: Mapping[str, float]) -> dict[str, float]:
-    """Where the probability went. The paper's "incorrect" meaning is the literal or non-literal rival."""
+def _probabilities(scenario: Scenario, meanings: Mapping[str, float]) -> dict[str, float]:
+    """P of each type of meaning. "Incorrect" is the literal or non-literal one that was not intended."""
     measures = defaultdict[str, float](float)
     for meaning, kind in zip(scenario.meanings, scenario.meaning_types, strict=False):
         measures[OF_TYPE + kind] += meanings[meaning]

@@ -1,4 +1,4 @@
-"""What an evaluation found."""
+"""The results of an evaluation."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,10 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True)
 class Result:
-    """One run's measures: `overall`, and `by[split][group]`, such as `by["strategy"]["irony"]`."""
+    """The measures of one `run` on this many `scenarios`. `result["accuracy"]` is an `Estimate`.
+
+    `overall` has every measure, and `by[split][group]` those of a group, such as `by["strategy"]["irony"]`.
+    """
 
     run: Run
     scenarios: int
@@ -44,13 +47,13 @@ class Result:
 
     @property
     def detected(self) -> list[str]:
-        """The strategies that some scenario is labelled with or, if there is none, those ruled out."""
+        """The strategies that have a positive label in the data or, if none has, a negative label."""
         named = [name.partition(":") for name in self.overall]
         found = [strategy for measure, _, strategy in named if measure == "recall"]
         return found or [strategy for measure, _, strategy in named if measure == "false_alarms"]
 
     def to_dict(self) -> dict[str, Any]:
-        """The result as JSON values."""
+        """The run, its measures with their `intervals` and `n`, and each split, as JSON values."""
         splits = {
             f"by_{split}": {name: _flat(part) for name, part in parts.items()}
             for split, parts in self.by.items()
@@ -60,7 +63,7 @@ class Result:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """The `results` of the methods asked for, their `ablations`, and `people`, if the files have them."""
+    """A `Result` for each method (`results`), for their `ablations`, and for `people` if the data has any."""
 
     results: Sequence[Result]
     ablations: Sequence[Result] = ()
@@ -70,7 +73,7 @@ class Evaluation:
         return iter([*self.results, *self.ablations, *filter(None, [self.people])])
 
     def __getitem__(self, name: str) -> Result:
-        """A result by its name, such as "grounded" or "rsa2 L1", or by its method if that is unambiguous."""
+        """The result with this `name`, such as "grounded" or "rsa2 L1"; "rsa2" will do if it ran once."""
         named = {str(result.run): result for result in self}
         alike = [result for result in self.results if result.run.method == name]
         if name in named or len(alike) == 1:
@@ -80,7 +83,7 @@ class Evaluation:
         raise unknown("result", name, named)
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """One flat row for each figure."""
+        """A dict for each run, group and measure, with the fields of its `Estimate`."""
         for result in self:
             run = result.run._asdict() | {"without": " ".join(result.run.without)}
             for split, parts in {"all": {"all": result.overall}, **result.by}.items():
@@ -97,16 +100,12 @@ class Evaluation:
     def __repr__(self) -> str:
         lines = []
         for result in self:
-            width = max([17, *(len(name) for each in result.detected for name in detection_of(each))])
+            detection = [name for strategy in result.detected for name in detection_of(strategy)]
+            width = max(map(len, [*MAIN_MEASURES, *detection]))
             lines.append(f"{result.run}, {result.scenarios:,} scenarios")
-            for measure in (
-                *MAIN_MEASURES,
-                *(name for each in result.detected for name in detection_of(each)),
-            ):
-                if figure := result.overall.get(measure):
-                    lines.append(
-                        f"  {measure:{width}}  {figure.value:.3f}  [{figure.low:.3f}, {figure.high:.3f}]"
-                    )
+            for measure in (name for name in (*MAIN_MEASURES, *detection) if name in result.overall):
+                value, low, high, _ = result[measure]
+                lines.append(f"  {measure:{width}}  {value:.3f}  [{low:.3f}, {high:.3f}]")
         return "\n".join(lines)
 
 

@@ -12,7 +12,7 @@ from gricean.core.errors import InputError, listing
 from gricean.files import source_name
 from gricean.text.evaluation.detection import detection
 from gricean.text.evaluation.estimates import Estimate, estimate, whole_pair
-from gricean.text.evaluation.measures import EVIDENCE, LABELLED
+from gricean.text.evaluation.measures import DETECTION_INPUTS, LABELLED
 from gricean.text.evaluation.results import MAIN_MEASURES, Estimates, Result, Run
 from gricean.text.scenarios.pairs import PairKey, pair_ids
 from gricean.text.scenarios.sources import Entry
@@ -27,9 +27,7 @@ class Tally:
         self._pair_keys: list[PairKey] = []
         self._types: set[str] = set()
         self._groups: dict[str, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("q")))
-        self._measures: dict[Run, dict[str, array[float]]] = defaultdict(
-            lambda: defaultdict(lambda: array("d"))
-        )
+        self._runs: dict[Run, dict[str, array[float]]] = defaultdict(lambda: defaultdict(lambda: array("d")))
 
     def add(self, entry: Entry, measures: Mapping[Run, Mapping[str, float]]) -> None:
         scenario, index = entry.scenario, len(self._pair_keys)
@@ -37,50 +35,44 @@ class Tally:
         self._pair_keys.append(PairKey.of(scenario, file))
         self._types.update(scenario.meaning_types)
         if len(self._types) > MAX_KINDS:
-            raise InputError(
-                f"meaning_types: the limit is {MAX_KINDS} kinds, and there are {listing(self._types)}"
-            )
-        intended_type = dict(zip(scenario.meanings, scenario.meaning_types, strict=False)).get(
-            str(scenario.intended)
-        )
-        for split, group in {
-            "strategy": scenario.strategy,
-            "meaning_type": intended_type,
-            "file": file,
-        }.items():
+            kinds = listing(self._types)
+            raise InputError(f"meaning_types: the limit is {MAX_KINDS} kinds, and there are {kinds}")
+        types = dict(zip(scenario.meanings, scenario.meaning_types, strict=False))
+        intended = types.get(str(scenario.intended))
+        for split, group in {"strategy": scenario.strategy, "meaning_type": intended, "file": file}.items():
             if group:
                 self._groups[split][group].append(index)
         for run, values in measures.items():
             for name, value in values.items():
-                column = self._measures[run][name]
+                column = self._runs[run][name]
                 column.extend([np.nan] * (index - len(column)) + [value])
 
     def results(self, seed: int) -> dict[Run, Result]:
         """The result of each run that had anything to score."""
         pair_id = np.array(pair_ids(self._pair_keys), dtype=np.intp)
-        return {run: self._result(run, pair_id, seed) for run in self._measures}
+        return {run: self._result(run, pair_id, seed) for run in self._runs}
 
     def _result(self, run: Run, pair_id: NDArray[np.intp], seed: int) -> Result:
         measures = {
             name: np.pad(column, (0, len(pair_id) - len(column)), constant_values=np.nan)
-            for name, column in sorted(self._measures[run].items())
+            for name, column in sorted(self._runs[run].items())
         }
         scored = np.logical_or.reduce([~np.isnan(values) for values in measures.values()])
         # People have no confidence, and their shares do not say whether one person was right both times.
         pairs = whole_pair(measures["accuracy"], pair_id) if "confidence" in measures else None
 
-        evidence = {name: measures.pop(name) for name in list(measures) if name.startswith(EVIDENCE)}
-        strategies = [name.removeprefix(LABELLED) for name in evidence if name.startswith(LABELLED)]
+        inputs = {name: measures.pop(name) for name in list(measures) if name.startswith(DETECTION_INPUTS)}
+        strategies = [name.removeprefix(LABELLED) for name in inputs if name.startswith(LABELLED)]
 
         def detected(members: NDArray[np.int64]) -> Estimates:
             figures: dict[str, Estimate] = {}
             for strategy in strategies:
-                labels, flags, probabilities = (evidence[kind + strategy][members] for kind in EVIDENCE)
+                labels, flags, probabilities = (inputs[kind + strategy][members] for kind in DETECTION_INPUTS)
                 found = detection(labels, flags, probabilities, pair_id[members], seed)
                 figures |= {f"{name}:{strategy}": figure for name, figure in found.items()}
             return figures
 
-        @cache  # a group is often the whole, or the same as another
+        @cache  # a group often has the same scenarios as another, or all of them
         def over(selection: bytes) -> Estimates:
             members = np.frombuffer(selection, dtype=np.int64)
             chosen = {name: values[members] for name, values in measures.items()}
@@ -92,9 +84,7 @@ class Tally:
             return {name: figures[name] for name in (*MAIN_MEASURES, *figures) if name in figures}
 
         by = {
-            split: {
-                name: over(members.tobytes()) for name, members in groups.items() if scored[members].any()
-            }
+            split: {name: over(rows.tobytes()) for name, rows in groups.items() if scored[rows].any()}
             for split, groups in self._groups.items()
         }
         everything = np.arange(len(pair_id), dtype=np.int64)

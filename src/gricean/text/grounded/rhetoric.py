@@ -70,7 +70,7 @@ class Learned:
 
 
 class Untrained:
-    """Any entailment model as it comes: words entail the literal meaning and contradict the ironic one."""
+    """Without learned weights: a remark entails its literal meaning and contradicts its ironic one."""
 
     strategies: tuple[str, ...] = ("literal", "irony")
     forms: Mapping[str, QuestionForm] = FORMAT_1_FORMS
@@ -83,16 +83,14 @@ class Untrained:
         return log_softmax(log_softmax(remark_meaning)[..., [ENTAILMENT, CONTRADICTION]], axis=-2)
 
     def weights(self, story_remark: Any, has_story: bool) -> Any:
-        """Literal, unless the story speaks against the remark."""
+        """P(irony) rises from 0.3 to 0.7 with the probability that the story contradicts the remark."""
         against = np.exp(log_softmax(story_remark)[..., CONTRADICTION]) * has_story
         irony = 0.3 + 0.4 * against
         return np.log(np.stack([1 - irony, irony], axis=-1))
 
     def relevance(self, story_remark: Any) -> Any:
-        return (
-            np.logaddexp(story_remark[..., ENTAILMENT], story_remark[..., CONTRADICTION])
-            - story_remark[..., NEUTRAL]
-        )
+        related = np.logaddexp(story_remark[..., ENTAILMENT], story_remark[..., CONTRADICTION])
+        return related - story_remark[..., NEUTRAL]
 
 
 def log_softmax(logits: Any, axis: int = -1) -> Any:

@@ -1,4 +1,4 @@
-"""An entailment model behind the cache, with the learned weights that belong to it."""
+"""Cached scores from an entailment model, with the weights that were learned for it."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -67,7 +67,7 @@ def cached_scores(model: PairModel, cache: Cache, pairs: Sequence[Pair], questio
 
 
 def check_work(pairs: Iterable[Pair]) -> None:
-    """Refuse too much to read. Two long texts cost the product of their lengths: passage meets passage."""
+    """Refuse pairs beyond `MAX_WORK`. In a long pair, each passage is read with each of the other text."""
     work = 0
     for first, second in pairs:
         size = len(first) + len(second)

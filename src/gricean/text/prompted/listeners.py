@@ -24,14 +24,14 @@ Strategies = tuple[dict[str, Probabilities], Probabilities]
 class Rsa:
     """Plain RSA, whose literal listener is the language model's answer P(m|c,u).
 
-    That answer has the prior in it already. So it stands as the rhetorical function beside a uniform literal
-    prior, which is the same as f_r ∝ P(m|c,u,r) / P(m|c) beside P(m|c).
+    That answer already includes the prior. So it is used as the rhetorical function with a uniform literal
+    prior, which equals using f_r ∝ P(m|c,u,r) / P(m|c) with the prior P(m|c).
     """
 
-    batch_size = 1  # a scenario fills the processor, and alone it cannot be affected by its neighbours
+    batch_size = 1  # one scenario has prompts enough to fill the processor, and no other can affect it
     has_strategies = False
     is_induced = False
-    """Whether the functions come from the alternatives, without the prior. Depth 0 then needs both."""
+    """Whether f_r is computed from the alternatives and excludes P(m|c), so that depth 0 needs both."""
 
     def __init__(self, settings: Settings, runtimes: Runtimes) -> None:
         self._settings, self._runtimes = settings, runtimes
@@ -104,9 +104,8 @@ class Rsa2(Rsa):
 
     def _strategies(self, scenario: Scenario, utterances: list[str]) -> Strategies:
         ask, names = self._ask, self._prompts.strategies
-        return {name: ask.meanings_under(name, scenario, utterances) for name in names}, ask.strategies(
-            scenario
-        )
+        functions = {name: ask.meanings_under(name, scenario, utterances) for name in names}
+        return functions, ask.strategies(scenario)
 
 
 class Rsa2Argmax(Rsa2):
@@ -131,7 +130,6 @@ class Clusters(Rsa):
 
         encoder = self._runtimes.shared(SentenceEncoder, self._settings["device"])
         scope, texts = f"embed {encoder.checkpoint.identity} {encoder.device.type}", tuple(utterances)
-        [vectors] = self._runtimes.cache.fetch(
-            scope, [texts], lambda _: [(texts, list(encoder.embed(texts)))]
-        )
+        cache = self._runtimes.cache
+        [vectors] = cache.fetch(scope, [texts], lambda _: [(texts, list(encoder.embed(texts)))])
         return list(vectors)

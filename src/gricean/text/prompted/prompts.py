@@ -30,18 +30,18 @@ def _fields(template: str) -> list[str]:
 
 def _check(template: str, needs: Sequence[str], allows: Sequence[str]) -> str:
     used = _fields(template)
-    if strange := [name for name in used if name not in (*needs, *allows)]:
-        raise ValueError(unknown("placeholder", strange[0], (*needs, *allows)))
+    if invalid := [name for name in used if name not in (*needs, *allows)]:
+        raise ValueError(unknown("placeholder", invalid[0], (*needs, *allows)))
     if missing := [name for name in needs if name not in used]:
         raise ValueError(f"It must hold {{{missing[0]}}}.")
     return template
 
 
-class _Table(BaseModel):
+class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Template(_Table):
+class Template(_Section):
     """One of the four questions."""
 
     task: str
@@ -69,7 +69,7 @@ def _opening(template: str, needs: Sequence[str] = ()) -> str:
     return _check(template, needs, ("context", "speaker"))
 
 
-class Openings(_Table):
+class Openings(_Section):
     context: Annotated[str, AfterValidator(_opening)]
     meanings: Annotated[str, AfterValidator(partial(_opening, needs=("meaning",)))]
 
@@ -80,12 +80,12 @@ class Openings(_Table):
         return _fill(template, {name: _line(value) for name, value in values.items()})
 
 
-class StrategyPrompt(_Table):
+class StrategyPrompt(_Section):
     instruction: Annotated[str, Field(min_length=1)]
     option: str | None = None
 
 
-class Example(_Table):
+class Example(_Section):
     context: str = ""
     speaker: str = "Someone"
     utterance: str
@@ -95,15 +95,15 @@ class Example(_Table):
     strategy: str
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _check_consistent(self) -> Self:
         if self.strategy not in self.readings:
             raise ValueError(f"Its readings must include its strategy, {self.strategy!r}.")
-        if strange := [meaning for meaning in self.readings.values() if meaning not in self.meanings]:
-            raise ValueError(f"The reading {strange[0]!r} is not one of its meanings.")
+        if invalid := [meaning for meaning in self.readings.values() if meaning not in self.meanings]:
+            raise ValueError(f"The reading {invalid[0]!r} is not one of its meanings.")
         return self
 
 
-class Prompts(_Table):
+class Prompts(_Section):
     """The contents of a prompts file."""
 
     prior: Annotated[Template, _asking()]
@@ -127,9 +127,9 @@ class Prompts(_Table):
 
     @model_validator(mode="after")
     def _declared(self) -> Self:
-        if strange := {name for example in self.examples for name in example.readings} - set(self.strategies):
+        if invalid := {name for example in self.examples for name in example.readings} - set(self.strategies):
             raise ValueError(
-                f"The examples use {listing(sorted(strange))}, which [strategies] does not declare."
+                f"The examples use {listing(sorted(invalid))}, which [strategies] does not declare."
             )
         return self
 

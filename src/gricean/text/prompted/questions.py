@@ -31,8 +31,7 @@ class Questionnaire:
     def prior(self, scenario: Scenario) -> Probabilities:
         """P(m|c)."""
         examples = [(e, e.meanings, e.readings[e.strategy]) for e in self._prompts.examples]
-        answers = self._ask(self._prompts.prior, examples, scenario, [""], scenario.meanings)
-        return answers.ravel()
+        return self._ask(self._prompts.prior, examples, scenario, [""], scenario.meanings).ravel()
 
     def meanings(self, scenario: Scenario, utterances: Sequence[str]) -> Probabilities:
         """P(m|c,u)."""
@@ -43,7 +42,7 @@ class Questionnaire:
         """P(r|c,u), for the observed utterance."""
         options = self._prompts.strategy_options
         offered = list(options.values())
-        examples = [  # the answers' labels must not follow the strategies
+        examples = [  # alternate the order, so that no label is tied to one strategy
             (e, offered[:: -1 if index % 2 else 1], options[e.strategy])
             for index, e in enumerate(self._prompts.examples)
         ]
@@ -54,10 +53,8 @@ class Questionnaire:
         examples = [
             (e, e.meanings, e.readings[strategy]) for e in self._prompts.examples if strategy in e.readings
         ]
-        template, instruction = (
-            self._prompts.meaning_under_strategy,
-            self._prompts.strategies[strategy].instruction,
-        )
+        template = self._prompts.meaning_under_strategy
+        instruction = self._prompts.strategies[strategy].instruction
         return self._ask(template, examples, scenario, utterances, scenario.meanings, instruction)
 
     def _ask(
@@ -82,17 +79,12 @@ class Questionnaire:
         for example, listed, answer in examples:
             earlier += (turn(not earlier, example, example.utterance, listed), names[listed.index(answer)])
 
-        orders = option_orders(options, self._orders, self._seed)
+        orders, offered = option_orders(options, self._orders, self._seed), names[: len(options)]
         total = np.zeros((len(utterances), len(options)))
         step = max(1, QUESTIONS_AT_ONCE // len(utterances))
         for some in (orders[start : start + step] for start in range(0, len(orders), step)):
             questions = [
-                Question(
-                    turn(not earlier, scenario, utterance, listed),
-                    names[: len(options)],
-                    earlier,
-                    checked=row == 0,
-                )
+                Question(turn(not earlier, scenario, utterance, listed), offered, earlier, checked=row == 0)
                 for listed in ([options[index] for index in order] for order in some)
                 for row, utterance in enumerate(utterances)
             ]

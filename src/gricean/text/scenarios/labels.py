@@ -13,7 +13,7 @@ ANSWERS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.from
 
 
 def verdicts(scenario: Scenario, strategies: Sequence[str]) -> dict[str, bool]:
-    """Whether the scenario uses each strategy, as far as its labels say. A `strategy` settles them all.
+    """Whether the scenario uses each strategy, as far as its labels say. `strategy` decides for all.
 
     >>> verdicts(Scenario(utterance="Lovely.", irony="TRUE", hyperbole=0), ["literal", "irony", "hyperbole"])
     {'irony': True, 'hyperbole': False}

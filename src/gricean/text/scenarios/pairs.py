@@ -1,4 +1,4 @@
-"""Which scenarios are versions of one another."""
+"""Finding minimal pairs: scenarios that are versions of one another."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -44,15 +44,12 @@ def merged(rows: Sequence[Row]) -> Row:
     context = story[: said.start()].rstrip(" :,")
     intro = str(first.get("utterance_intro") or "").strip(' :,"')
     if intro and context.endswith(intro) and context.removesuffix(intro).rstrip().endswith(tuple('.!?"”')):
-        context = context.removesuffix(
-            intro
-        )  # a lead-in that is a sentence of its own, such as "Simon answers"
+        context = context.removesuffix(intro)  # a lead-in that starts its own sentence: "Simon answers"
 
     correct = [row for row in options if str(row.get("is_correct")).casefold() in _MARKED]
     if len(correct) != 1:
-        raise InputError(
-            f"is_correct: {len(correct)} of the scenario's {len(options)} options are marked, not 1."
-        )
+        count = f"{len(correct)} of the scenario's {len(options)} options"
+        raise InputError(f"is_correct: {count} are marked, not 1.")
     return {
         "id": first.get("id"),
         **({"label": first["label"]} if "label" in first else {}),

@@ -23,8 +23,8 @@ from gricean.files.missing import is_blank, is_missing
 from gricean.files.numbers import number
 from gricean.text.strategies import STRATEGIES
 
-SPOKEN = ("utterance", "intended")
-"""Fields in which a word such as NA may be meant: it was said, or it is one of the candidates."""
+VERBATIM = ("utterance", "intended")
+"""Fields in which a word such as "NA" is real text, and not the mark of a missing value."""
 
 MAX_TEXT = 100_000
 MAX_MEANINGS = 100
@@ -77,19 +77,18 @@ class Scenario(BaseModel):
         try:
             super().__init__(**_gathered(fields))
         except ValidationError as error:
-            raise InputError(_explained(error.errors()[0])) from None
+            raise InputError(_error_message(error.errors()[0])) from None
 
     @classmethod
     def of(cls, fields: "Scenario | Mapping[str, Any] | str") -> "Scenario":
-        """A scenario from a table's row or a bare utterance."""
+        """Make a `Scenario` from `fields`: a table's row as a dict, a bare utterance or a scenario."""
         if isinstance(fields, Scenario):
             return fields
         if isinstance(fields, str):
             fields = {"utterance": fields}
         if not isinstance(fields, Mapping):
-            raise InputError(
-                f"A scenario is a dict of fields or an utterance, not a {type(fields).__name__}."
-            )
+            kind = type(fields).__name__
+            raise InputError(f"A scenario is a dict of fields or an utterance, not a {kind}.")
         return cls(**{str(name): value for name, value in fields.items()})
 
     @field_validator("meanings", "meaning_types", "human", mode="before")
@@ -109,15 +108,15 @@ class Scenario(BaseModel):
         choices = STRATEGIES if info.field_name == "strategy" else info.data.get("meanings", ())
         if label is None or label in choices:
             return label
-        alike = [choice for choice in choices if _loosely(choice) == _loosely(label)]
+        alike = [choice for choice in choices if _normalised(choice) == _normalised(label)]
         return alike[0] if len(alike) == 1 else None if is_missing(label) else label
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _check_consistent(self) -> Self:
         count = len(self.meanings)
         if count == 1 or count > MAX_MEANINGS:
             raise ValueError(f"meanings: give from 2 to {MAX_MEANINGS} candidates, or none, not {count}.")
-        if len(set(wordings := list(map(_loosely, self.meanings)))) < count:
+        if len(set(wordings := list(map(_normalised, self.meanings)))) < count:
             repeated = next(self.meanings[n] for n, words in enumerate(wordings) if words in wordings[:n])
             raise ValueError(f"meanings: {repeated[:200]!r} is listed more than once.")
         for name in ("meaning_types", "human"):
@@ -134,10 +133,9 @@ class Scenario(BaseModel):
 FIELDS = (*Scenario.model_fields, *(f"{name}_{place}" for name in LISTS for place in range(MAX_MEANINGS + 2)))
 
 
-def _loosely(text: str) -> str:
-    return " ".join(re.sub(r"[\u2018’“”\"]", "'", normalize("NFKC", text)).casefold().split()).removesuffix(
-        "."
-    )
+def _normalised(text: str) -> str:
+    text = re.sub(r"[\u2018’“”\"]", "'", normalize("NFKC", text)).casefold()
+    return " ".join(text.split()).removesuffix(".")
 
 
 def _gathered(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -148,7 +146,7 @@ def _gathered(row: Mapping[str, Any]) -> dict[str, Any]:
         if column := NUMBERED.fullmatch(name):
             if not is_missing(value):
                 numbered.setdefault(LISTS[column[1]], {})[int(column[2])] = value
-        elif name not in Scenario.model_fields or not (is_blank if name in SPOKEN else is_missing)(value):
+        elif name not in Scenario.model_fields or not (is_blank if name in VERBATIM else is_missing)(value):
             fields[name] = value
     for name, items in numbered.items():
         if name in fields:
@@ -183,7 +181,7 @@ def _share(item: Any) -> Any:
     return next((value for mark in ".," if (value := number(item, mark)) is not None), item)
 
 
-def _explained(error: Mapping[str, Any]) -> str:
+def _error_message(error: Mapping[str, Any]) -> str:
     where = ", item ".join(str(part + 1 if isinstance(part, int) else part) for part in error["loc"])
     if error["type"] == "value_error":
         problem = str(error["ctx"]["error"])
@@ -192,7 +190,6 @@ def _explained(error: Mapping[str, Any]) -> str:
     elif error["type"] == "string_too_long":
         problem = f"{len(error['input']):,} characters are more than the limit of {MAX_TEXT:,}."
     else:
-        problem = (
-            f"{error['msg'].replace('Input', 'it').replace('tuple', 'list')}, not {error['input']!r:.60}."
-        )
+        message = error["msg"].replace("Input", "it").replace("tuple", "list")
+        problem = f"{message}, not {error['input']!r:.60}."
     return f"{where}: {problem}" if where else problem

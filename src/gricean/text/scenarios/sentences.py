@@ -1,4 +1,4 @@
-"""A text by its sentences: as utterances, each with the rest as its story, or gathered into passages."""
+"""Splitting a text into sentences, each with its surrounding text, or into passages."""
 
 import textwrap
 import warnings
@@ -20,17 +20,17 @@ def in_context(text: str) -> Iterator[tuple[str, str, str]]:
     >>> list(in_context("It broke in a day. Great value!"))
     [('', 'It broke in a day.', 'Great value!'), ('It broke in a day.', 'Great value!', '')]
     """
-    cuts = _cuts(text)
-    last = len(cuts) - 1
-    if last > 2 and max(cuts[-2], len(text) - cuts[1]) > REACH:
+    bounds = _boundaries(text)
+    last = len(bounds) - 1
+    if last > 2 and max(bounds[-2], len(text) - bounds[1]) > REACH:
         warnings.warn(
             f"In a long text, each sentence is read with {REACH:,} characters on either side.", stacklevel=1
         )
     for index in range(last):
-        start, end = cuts[index], cuts[index + 1]
-        first = min(bisect_left(cuts, start - REACH), max(index - 1, 0))
-        final = max(bisect_right(cuts, end + REACH) - 1, min(index + 2, last))
-        yield text[cuts[first] : start].strip(), text[start:end].strip(), text[end : cuts[final]].strip()
+        start, end = bounds[index], bounds[index + 1]
+        first = min(bisect_left(bounds, start - REACH), max(index - 1, 0))
+        final = max(bisect_right(bounds, end + REACH) - 1, min(index + 2, last))
+        yield text[bounds[first] : start].strip(), text[start:end].strip(), text[end : bounds[final]].strip()
 
 
 def passages(text: str, size: int) -> list[str]:
@@ -40,7 +40,7 @@ def passages(text: str, size: int) -> list[str]:
     ['It broke. I cried.', 'Great value!']
     """
     runs: list[str] = []
-    for start, end in pairwise(_cuts(text)):
+    for start, end in pairwise(_boundaries(text)):
         for piece in textwrap.wrap(text[start:end], size):
             if runs and len(runs[-1]) + len(piece) < size:
                 runs[-1] += f" {piece}"
@@ -49,7 +49,7 @@ def passages(text: str, size: int) -> list[str]:
     return runs
 
 
-def _cuts(text: str) -> list[int]:
+def _boundaries(text: str) -> list[int]:
     """Where sentences start, and the end. Stray punctuation stays with its sentence, and nothing is lost."""
     spans = sentencex.get_sentence_boundaries("en", text)
     starts = [span["start_index"] for span in spans if any(map(str.isalnum, span["text"]))]

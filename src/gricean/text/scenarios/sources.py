@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ OnError = Callable[[RowError], None]
 
 @dataclass(frozen=True)
 class Entry:
-    """A scenario, the row that it was made from, and where that stands: its `line`, or its number in a list.
+    """A scenario, the row that it was made from, and its `line` in the file or its number in a list.
 
     `remapped` names the fields that were not read from the columns of their own names.
     """
@@ -45,7 +46,7 @@ def is_file(scenarios: object) -> bool:
 
 
 def parts_of(scenarios: Any) -> list[Any]:
-    """The files, if these are several, such as a glob's. Anything else is one part."""
+    """A list or glob of files as its separate files; any other scenarios as a list of one part."""
     if isinstance(scenarios, Iterator):
         first = list(islice(scenarios, 1))
         scenarios = chain(first, scenarios)
@@ -61,8 +62,8 @@ def parts_of(scenarios: Any) -> list[Any]:
 class ScenarioSource:
     """Scenarios, streamed. A file's rows without an `id` are numbered from 1.
 
-    A column that `options` maps to "" means something else than the field of its name. `require` raises
-    `InputError` for a scenario that will not do. Each of `strategies` is a field too, for a yes or a no.
+    A field that `columns` maps to "" is not read, even if a column has its name. `require` raises
+    `InputError` for an unusable scenario. Each of `strategies` is a field too, which holds yes or no.
     """
 
     def __init__(
@@ -75,8 +76,8 @@ class ScenarioSource:
     ) -> None:
         self.columns, self._skip = options.get("columns") or {}, options.get("skip_bad_rows")
         self._require, self._sentences, self.skipped = require, sentences, 0
-        if strange := [name for name in self.columns if name not in FIELDS and name not in strategies]:
-            raise unknown("field", strange[0], [*Scenario.model_fields, "meaning_1", *strategies])
+        if invalid := [name for name in self.columns if name not in FIELDS and name not in strategies]:
+            raise unknown("field", invalid[0], [*Scenario.model_fields, "meaning_1", *strategies])
         self.file: InputFile | None = None
         self._is_single = isinstance(scenarios, Scenario | Mapping)
         if is_file(scenarios):
@@ -165,13 +166,8 @@ class ScenarioSource:
         if self.file is None:
             yield from self._rows_in_memory(Names(expected), essential[0], on_error)
             return
-        rows = read_rows(
-            self.file,
-            expected=expected,
-            essential=essential,
-            on_error=on_error,
-            headerless=self._prose(self.file),
-        )
+        read = partial(read_rows, expected=expected, essential=essential, on_error=on_error)
+        rows = read(self.file, headerless=self._prose(self.file))
         for key, group in groupby(rows, lambda entry: pragmega_plus.scenario_key(entry[1])):
             if key is None or "utterance" in self.columns:
                 yield from group
@@ -199,10 +195,8 @@ class ScenarioSource:
             row = row.model_dump(exclude_unset=True)
         columns, text_column = self.columns, self.columns.get("utterance", "utterance")
         if text_column not in row:
-            hint = (
-                f"The row has {listing(row)}; name the right one with --column utterance=NAME, or columns=."
-            )
-            raise InputError(f"utterance: there is no {text_column!r}. {hint}")
+            hint = "name the right one with --column utterance=NAME, or columns=."
+            raise InputError(f"utterance: there is no {text_column!r}. The row has {listing(row)}; {hint}")
         fields = {name: x for name, x in row.items() if name not in columns.values() and name not in columns}
         fields |= {name: row[column] for name, column in columns.items() if column and column in row}
         if is_missing(fields.get("id")) and (self.file or self._sentences):

@@ -30,21 +30,21 @@ def train(
     Args:
         scenarios: A file, a list of files, a data frame or dicts, with intended meanings, strategies or both.
         output: The file for the new weights, to give as `weights` later.
-        progress: A function of an iterable and its length that passes the items on, and may show a bar.
+        progress: A progress bar: a function that takes an iterable and its length, and yields the items.
 
     Returns:
-        The scores on held-out scenarios, before and after. Print it for a summary.
+        A `Trained`, with the scores on held-out scenarios before and after. Print it for a summary.
     """
+    options = completed(TrainKeywords, keywords)
+    if options["from_scratch"] and options["weights"]:
+        raise InputError("Give weights to go on from, or start from scratch, not both.")
     with needs_extra("text"):
         from gricean.text.backends.entailment import EntailmentModel
         from gricean.text.grounded.scorer import weights_for
         from gricean.text.grounded.training import loop
 
-    options = completed(TrainKeywords, keywords)
-    if options["from_scratch"] and options["weights"]:
-        raise InputError("Give weights to go on from, or start from scratch, not both.")
-    taught, held_out = parts_of(scenarios), [] if options["dev"] is None else parts_of(options["dev"])
-    with replacing(output, inputs=[x for x in taught + held_out if is_file(x)], kind=WEIGHTS) as file:
+    training, held_out = parts_of(scenarios), [] if options["dev"] is None else parts_of(options["dev"])
+    with replacing(output, inputs=[x for x in training + held_out if is_file(x)], kind=WEIGHTS) as file:
         model = EntailmentModel(options["model"], options["device"], None)
         start = None if options["from_scratch"] else weights_for(model, options["weights"], Cache(False))
         known = start.strategies if start else STRATEGIES
@@ -57,8 +57,7 @@ def train(
             return [entry.scenario for source in sources for entry in source]
 
         track = progress or (lambda examples, _: examples)
-        trained = loop.train(
-            model, read(taught), read(held_out), start, options["epochs"], options["seed"], track
-        )
+        epochs, seed = options["epochs"], options["seed"]
+        trained = loop.train(model, read(training), read(held_out), start, epochs, seed, track)
         file.buffer.write(trained.weights.to_bytes())
     return trained

@@ -1,4 +1,4 @@
-"""A listener's answers about held-out examples: how right they are, and the scales that calibrate them."""
+"""A listener's accuracy and log loss on held-out examples, and its calibration by temperature scaling."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from gricean.text.grounded.scorer import cached_scores
 from gricean.text.grounded.training.examples import TrainingExample
 from gricean.text.grounded.training.losses import Targets, pairs_of
 
-FEWEST_TO_CALIBRATE = 50
+MIN_TO_CALIBRATE = 50
 INVERSE_TEMPERATURES = np.geomspace(1 / 4, 4, 25).round(3).tolist()
 
 
@@ -64,10 +64,10 @@ class HeldOut:
     def inverse_temperatures(self) -> dict[str, float]:
         """The scales that make the labels likeliest, for each question that has examples enough.
 
-        The strategy question often answers alone, so it is calibrated alone. The other two fit around it.
+        w_r is often used alone, so it is calibrated first. The other two are then fitted with it fixed.
         """
         scales, labels = {}, self.labels
-        enough = [name for name in QUESTIONS if self._teach(name).sum() >= FEWEST_TO_CALIBRATE]
+        enough = [name for name in QUESTIONS if self._teach(name).sum() >= MIN_TO_CALIBRATE]
         if STRATEGY in enough:
             logits = nn.functional.pad(self.tables[STRATEGY], (1, 0))[:, None]
             scales[STRATEGY] = min(
@@ -88,9 +88,8 @@ class HeldOut:
 def scaled(weights: Weights, scales: Mapping[str, float]) -> Weights:
     """The weights with each question's output layer multiplied by its scale."""
     heads = {f"{name}.head.{part}": scale for name, scale in scales.items() for part in ("weight", "bias")}
-    return replace(
-        weights, tensors={**weights.tensors, **{n: weights.tensors[n] * s for n, s in heads.items()}}
-    )
+    changed = {name: weights.tensors[name] * scale for name, scale in heads.items()}
+    return replace(weights, tensors={**weights.tensors, **changed})
 
 
 def _logits(

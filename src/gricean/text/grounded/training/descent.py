@@ -1,4 +1,4 @@
-"""Gradient descent on one question, in a run that goes on where it was interrupted."""
+"""Gradient descent on one question, with checkpoints so that an interrupted run resumes."""
 
 import hashlib
 import random
@@ -21,7 +21,7 @@ from gricean.text.grounded.training.losses import Targets, pairs_of
 from gricean.text.grounded.training.trainable import TrainableListener, pooled, prepared
 
 STEP_TOKENS = 900
-FEWEST_STEPS = 40
+MIN_STEPS = 40
 POOL = 1024
 LONG_RUN = 200 * STEP_TOKENS
 SAMPLE = 96
@@ -42,28 +42,27 @@ def descend(
     seed: int = 0,
     track: Track = lambda examples, _: examples,
 ) -> Weights:
-    """The weights after one pass over the examples, in which only this question's change.
+    """The weights after one pass over the examples, which changes only this question's tensors.
 
     `rate` is the adapter's peak learning rate. The state is saved in the cache folder every minute, and the
     same call later starts from it.
     """
     run = repr((model.identity, weights.checksum, question, list(examples), rate, seed))
     saved = cache_folder() / "training" / f"{hashlib.sha256(run.encode()).hexdigest()[:32]}.pt"
-    chance, body = random.Random(seed), model.body(weights)
+    rng, body = random.Random(seed), model.body(weights)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         weights = prepared(weights, question, body)
-    sample = chance.sample(examples, min(SAMPLE, len(examples)))
-    pairs = [chance.choice(pairs_of(example, question, weights)) for example in sample]
+    sample = rng.sample(examples, min(SAMPLE, len(examples)))
+    pairs = [rng.choice(pairs_of(example, question, weights)) for example in sample]
     trainable = TrainableListener(model, body, weights, question, pairs)
-    steps = _steps(examples, [_lengths(model, weights, question, example) for example in examples], chance)
+    steps = _steps(examples, [_lengths(model, weights, question, example) for example in examples], rng)
 
     groups: list[dict[str, Any]] = [{"params": list(trainable.adapter.values()), "peak": rate}]
     layer: Any
     for layer in trainable.outputs:
-        groups.append(
-            {"params": list(layer.parameters()), "peak": OUTPUT_RATE / layer.weight.shape[1] ** 0.5}
-        )
+        peak = OUTPUT_RATE / layer.weight.shape[1] ** 0.5
+        groups.append({"params": list(layer.parameters()), "peak": peak})
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), foreach=True)
     parameters = [parameter for group in groups for parameter in group["params"]]
     done = _restore(saved, parameters, optimiser)
@@ -75,8 +74,8 @@ def descend(
         if question != FUNCTION:
             return labels.strategy_loss if question == STRATEGY else labels.prior_loss
         remarks = [pairs_of(example, STRATEGY, weights)[0] for example in step]
-        heard = strategy.head(pooled(model, strategy, remarks)[0])
-        return partial(labels.function_loss, strategy_logits=heard)
+        logits = strategy.head(pooled(model, strategy, remarks)[0])
+        return partial(labels.function_loss, strategy_logits=logits)
 
     def learned() -> Iterable[TrainingExample]:
         saved_at = time.monotonic()
@@ -110,7 +109,7 @@ def _lengths(model: EntailmentModel, weights: Weights, question: str, example: T
 
 
 def _steps(
-    examples: Sequence[TrainingExample], lengths: Sequence[list[int]], chance: random.Random
+    examples: Sequence[TrainingExample], lengths: Sequence[list[int]], rng: random.Random
 ) -> list[list[TrainingExample]]:
     """The examples in batches, in a random order.
 
@@ -118,8 +117,8 @@ def _steps(
     would be too alike in their labels as well.
     """
     tokens = sum(map(sum, lengths))
-    budget = min(STEP_TOKENS, tokens / FEWEST_STEPS)
-    order = chance.sample(range(len(examples)), len(examples))
+    budget = min(STEP_TOKENS, tokens / MIN_STEPS)
+    order = rng.sample(range(len(examples)), len(examples))
     steps: list[list[TrainingExample]] = []
     for start in range(0, len(order), POOL):
         room = 0.0
@@ -130,7 +129,7 @@ def _steps(
                 room = budget
             steps[-1].append(examples[index])
             room -= sum(lengths[index])
-    return chance.sample(steps, len(steps))
+    return rng.sample(steps, len(steps))
 
 
 def _save(path: Path, done: int, parameters: list[torch.Tensor], optimiser: torch.optim.Optimizer) -> None:

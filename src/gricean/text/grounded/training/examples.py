@@ -1,4 +1,4 @@
-"""Labelled scenarios as training examples: in minimal pairs, and varied as real input varies."""
+"""Labelled scenarios as training examples: grouped in minimal pairs, with data augmentation."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -12,8 +12,8 @@ from gricean.text.scenarios.pairs import PairKey, pair_ids
 from gricean.text.scenarios.scenario import Scenario
 
 PADDED_CHARACTERS = 700
-PADDED, DISTRACTED, BARED, ANONYMOUS, LOWER_CASE = 0.05, 0.25, 0.15, 0.15, 0.05
-"""The chance of each variation."""
+PADDED, DISTRACTED, STORYLESS, ANONYMOUS, LOWER_CASE = 0.05, 0.25, 0.15, 0.15, 0.05
+"""The probability of each kind of data augmentation."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class TrainingExample:
     """A scenario as the loss sees it.
 
     `strategies` are those that the labels allow. `readings` are (strategy, meaning) for the scenarios of its
-    pair that have the same words. `distractor` is a story that has no bearing on it. `label_noise` is the
-    probability below which a label is more likely wrong than the listener.
+    pair that have the same words. `distractor` is a story that has no bearing on it. `label_noise` is added
+    to the label's probability in the loss, so that a label far less probable than that counts for little.
     """
 
     story: str
@@ -37,7 +37,7 @@ class TrainingExample:
 
     @classmethod
     def of(cls, scenario: Scenario, strategies: Sequence[str]) -> Self:
-        """The scenario as it stands. Candidates without an intended one teach nothing, and are dropped."""
+        """The scenario as it stands. Candidates are dropped if none is marked as intended."""
         meanings = scenario.meanings if scenario.intended else ()
         intended = scenario.intended if meanings else None
         allowed = tuple(possible_strategies(scenario, strategies))
@@ -61,10 +61,10 @@ def grouped(scenarios: Sequence[Scenario]) -> list[list[Scenario]]:
 
 
 def varied(
-    scenarios: Sequence[Scenario], strategies: Sequence[str], chance: random.Random
+    scenarios: Sequence[Scenario], strategies: Sequence[str], rng: random.Random
 ) -> Iterator[TrainingExample]:
     """An example for each scenario. Some get a longer story, none, another speaker or lower case."""
-    told = [scenario for scenario in scenarios if story_of(scenario)]
+    with_story = [scenario for scenario in scenarios if story_of(scenario)]
     for group in grouped(scenarios):
         examples = [TrainingExample.of(scenario, strategies) for scenario in group]
         for example in examples:
@@ -75,30 +75,32 @@ def varied(
                 if twin is example or twin.strategies != example.strategies
                 if len(twin.strategies) == 1 and twin.intended and twin.intended in example.meanings
             }
-            # With the speaker's name in them, other stories differ from the true one in substance only.
-            donors = [other for other in chance.choices(told, k=4) if other not in group] if told else []
-            distractors = [story_of(other).replace(other.speaker, example.speaker) for other in donors]
+            # Distractors get this speaker's name, so that the name does not give the true story away.
+            others = (
+                [other for other in rng.choices(with_story, k=4) if other not in group] if with_story else []
+            )
+            distractors = [story_of(other).replace(other.speaker, example.speaker) for other in others]
             example = replace(example, readings=tuple(sorted(readings)))
             if example.story and distractors:
-                example = _with_story_varied(example, twins, distractors, chance)
-            if chance.random() < ANONYMOUS:
+                example = _with_story_varied(example, twins, distractors, rng)
+            if rng.random() < ANONYMOUS:
                 example = replace(example, speaker="Someone")
-            if chance.random() < LOWER_CASE:
+            if rng.random() < LOWER_CASE:
                 example = replace(example, utterance=example.utterance.lower().rstrip(".!") or ".")
             yield example
 
 
 def _with_story_varied(
-    example: TrainingExample, twins: list[TrainingExample], distractors: list[str], chance: random.Random
+    example: TrainingExample, twins: list[TrainingExample], distractors: list[str], rng: random.Random
 ) -> TrainingExample:
-    # Irony needs evidence, whereas an outlandish claim is taken for a figure of speech without any.
-    plain = {twin.strategies for twin in twins} == {("literal",), ("irony",)}
-    if plain and example.strategies == ("literal",) and chance.random() < BARED:
-        return replace(example, story=chance.choice(["", distractors[0]]))
-    if chance.random() < PADDED:  # the telling fact lies anywhere in a long story
+    # Without its story, the remark of such a pair is literal. An exaggeration would still be figurative.
+    literal_and_ironic = {twin.strategies for twin in twins} == {("literal",), ("irony",)}
+    if literal_and_ironic and example.strategies == ("literal",) and rng.random() < STORYLESS:
+        return replace(example, story=rng.choice(["", distractors[0]]))
+    if rng.random() < PADDED:  # so that the relevant fact can be anywhere in a long story
         parts = [example.story]
         for other in distractors:
             if sum(map(len, parts)) + len(other) + len(example.utterance) < PADDED_CHARACTERS:
-                parts.insert(chance.randint(0, len(parts)), other)
+                parts.insert(rng.randint(0, len(parts)), other)
         return replace(example, story=" ".join(parts))
-    return replace(example, distractor=distractors[0]) if chance.random() < DISTRACTED else example
+    return replace(example, distractor=distractors[0]) if rng.random() < DISTRACTED else example

@@ -1,4 +1,4 @@
-"""How wrong a question's logits are about some examples. Posteriors come from the engine, with gradients."""
+"""The loss of each question's logits. Posteriors come from the RSA engine, with gradients."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -73,9 +73,9 @@ class Targets:
         return self._negative_log(prior.log_softmax(1), self.right.any(2))
 
     def function_loss(self, logits: Tensor, strategy_logits: Tensor) -> Tensor:
-        """-Σ log P(m, r | c, u) beside a fixed w_r, so that f_r learns what the candidates add to it.
+        """-Σ log P(m, r | c, u) with w_r fixed, so that f_r learns what the candidates add to it.
 
-        Twins also say what the words mean under a strategy that the story speaks against.
+        A second term uses minimal pairs, which label the meaning of the same words under other strategies.
         """
         functions = self._rhetoric.functions(logits)
         by_strategy = (functions + ABSENT * ~self.offered[..., None]).log_softmax(1)
@@ -94,7 +94,7 @@ class Targets:
         return loss + RELEVANCE_WEIGHT * (distracted * relevance).sum()
 
     def _negative_log(self, logs: Tensor, right: Tensor) -> Tensor:
-        """-Σ log(P(right) + label noise): a label that the listener finds incredible has little pull."""
+        """-Σ log(P(right) + label noise): a very improbable label, perhaps wrong, has little gradient."""
         return -logs.masked_fill(~right, -torch.inf).logsumexp(1).logaddexp(self._log_noise).sum()
 
     @cached_property

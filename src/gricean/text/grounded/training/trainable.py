@@ -48,10 +48,8 @@ def first_weights(model: EntailmentModel) -> Weights:
         for question, blend in FIRST_OUTPUTS.items()
         for name, tensor in head.items()
     }
-    forms = {
-        name: replace(form, layers=(), exits=())
-        for name, form in question_forms(model.checkpoint.config).items()
-    }
+    current = question_forms(model.checkpoint.config)
+    forms = {name: replace(form, layers=(), exits=()) for name, form in current.items()}
     return Weights(Path(model.name).name, identity, STRATEGIES, RANK, forms, tensors)
 
 
@@ -71,7 +69,7 @@ def with_strategies(weights: Weights, strategies: Sequence[str]) -> Weights:
 
 
 def prepared(weights: Weights, question: str, body: Any) -> Weights:
-    """The weights, with today's form for this question and an adapter of its own if it has none yet.
+    """The weights, with the current form of this question and an adapter of its own if it has none yet.
 
     Where there are shared weights, the new adapter changes the upper half of the layers only. No gradient
     then passes through the lower half.
@@ -93,15 +91,12 @@ def prepared(weights: Weights, question: str, body: Any) -> Weights:
     for number in form.exits:
         own[f"exit.{number}.weight"] = np.zeros((outputs, width), np.float32)
         own[f"exit.{number}.bias"] = np.zeros(outputs, np.float32)
-    return replace(
-        weights,
-        forms={**weights.forms, question: form},
-        tensors={**weights.tensors, **owned_by(question, own)},
-    )
+    tensors = {**weights.tensors, **owned_by(question, own)}
+    return replace(weights, forms={**weights.forms, question: form}, tensors=tensors)
 
 
 class OutputLayer(nn.Module):
-    """A fixed linear layer plus a learned one on standardised features, which one step size suits."""
+    """A fixed linear layer plus a learned one, on features standardised to suit one learning rate."""
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray, features: Tensor) -> None:
         super().__init__()
@@ -148,7 +143,7 @@ class TrainableListener(nn.Module):
     def forward(self, groups: Sequence[Sequence[Pair]]) -> list[Tensor]:
         """The output layer's logits and then each exit's, as groups × pairs × outputs, padded with zeros.
 
-        The exits learn from the network, and do not change it.
+        The exits' gradients do not reach the network.
         """
         final, *early = pooled(self.model, self.network, [pair for group in groups for pair in group])
         inputs, sizes = [final, *(features.detach() for features in early)], list(map(len, groups))
@@ -177,7 +172,7 @@ def pooled(model: EntailmentModel, network: QuestionNetwork, pairs: Sequence[Pai
 
 
 def question_forms(config: Any) -> dict[str, QuestionForm]:
-    """The questions as they are asked today. The last layer alone has lost much of what sarcasm needs."""
+    """The current form of each question. w_r reads an earlier layer too, where sarcasm shows better."""
     depth = 0 if config.is_encoder_decoder else config.num_hidden_layers
     quarters = sorted({depth * n // 4 for n in range(1, 5)} - {0})
     remark = REMARK.replace("$utterance", "$masked_utterance")
