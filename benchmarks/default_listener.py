@@ -1,9 +1,10 @@
 """The default listener's speed and memory, and its accuracy on long stories.
 
-    python benchmarks/default_listener.py speed|long
+    python benchmarks/default_listener.py speed|long|largest [MODEL]
 
 speed:        scenarios, one-line reviews and paraphrases, with the models loaded and no score cached
 long:         accuracy when each story is buried in about 600 words of other stories about the same speaker
+largest:      time and peak memory for scenarios at the limits; with the default model, it takes hours
 """
 
 import json
@@ -63,5 +64,21 @@ def long():
         print(f"the story {title}:", g.evaluate(list(scenarios))["grounded"]["accuracy"])
 
 
+def largest(model=None):
+    def text(size):
+        return " ".join(chance.choices([row["utterance"] for row in ROWS], k=size // 10))[:size]
+
+    for size, meanings, meaning_size in [(100_000, 100, 100), (100_000, 6, 700), (700, 6, 100_000)]:
+        candidates = [text(meaning_size) for _ in range(meanings)]
+        start, outcome = time.perf_counter(), "read"
+        try:
+            g.interpret(text(size), context=text(100_000), meanings=candidates, model=model, cache=False)
+        except g.InputError:
+            outcome = "refused"
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        title = f"{size:,} characters said, and {meanings} meanings of {meaning_size:,}"
+        print(f"{title}: {outcome} in {time.perf_counter() - start:.0f} s; {peak:.2f} GiB so far", flush=True)
+
+
 if __name__ == "__main__":
-    {"speed": speed, "long": long}[sys.argv[1]]()
+    {"speed": speed, "long": long, "largest": largest}[sys.argv[1]](*sys.argv[2:])

@@ -6,6 +6,7 @@ import pytest
 
 import gricean as g
 from gricean.text.backends.entailment import EntailmentModel
+from gricean.text.interpreter import _kept
 
 pytestmark = pytest.mark.filterwarnings("ignore:No weights")
 
@@ -87,9 +88,10 @@ def test_a_reading_prints_as_its_two_charts(interpreter):
 
 
 def test_the_model_stays_loaded_when_only_the_question_changes(tiny_entailment_model, monkeypatch):
+    _kept.cache_clear()
     loads, load = [], EntailmentModel.load
     monkeypatch.setattr(EntailmentModel, "load", lambda self: loads.append(1) or load(self))
-    settings = {"meanings": MEANINGS, "model": tiny_entailment_model, "seed": 7, "cache": False}
+    settings = {"meanings": MEANINGS, "model": tiny_entailment_model, "cache": False}
     assert g.interpret("Great.", strategy_only=True, **settings).meaning not in MEANINGS
     first = len(loads)
     assert g.interpret("Lovely.", **settings).meaning in MEANINGS

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+from operator import not_
 
 import numpy as np
 
@@ -37,7 +39,7 @@ REMARK_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Situation:
-    """A scenario, its story or the telling parts of a long one, and w_r(c,u)."""
+    """A scenario, its story or the relevant passages of a long one, and w_r(c,u)."""
 
     scenario: Scenario
     story: str
@@ -63,24 +65,24 @@ class GroundedListener:
         for scenario in () if strategy_only else scenarios:
             check_work((scenario.utterance, meaning) for meaning in scenario.meanings)
         situations = self._situations(scenarios)
-        closed = [bool(scenario.meanings) and not strategy_only for scenario in scenarios]
-        chosen = self._choose([s for s, is_closed in zip(situations, closed, strict=True) if is_closed])
-        worded = self._word([s for s, is_closed in zip(situations, closed, strict=True) if not is_closed])
-        return [next(chosen if is_closed else worded) for is_closed in closed]
+        choosing = [bool(scenario.meanings) and not strategy_only for scenario in scenarios]
+        chosen = self._with_candidates(list(compress(situations, choosing)))
+        others = self._without_candidates(list(compress(situations, map(not_, choosing))))
+        return [next(chosen if has_candidates else others) for has_candidates in choosing]
 
     def _situations(self, scenarios: Sequence[Scenario]) -> list[Situation]:
-        stories = [self._telling_story(scenario) for scenario in scenarios]
+        stories = [self._relevant_story(scenario) for scenario in scenarios]
         pairs = [[self._pair(STRATEGY, story, s)] for story, s in zip(stories, scenarios, strict=True)]
         return [
             Situation(scenario, story, np.exp(log_softmax(self.rhetoric.weights(logits[0], bool(story)))))
             for scenario, story, logits in zip(scenarios, stories, self.scorer.scores(pairs), strict=True)
         ]
 
-    def _telling_story(self, scenario: Scenario) -> str:
+    def _relevant_story(self, scenario: Scenario) -> str:
         """The story itself, unless it is long.
 
         Then every passage is weighed against the remark. Those that bear on it most are read together, with
-        the one that leads up to it, so that facts far apart can meet.
+        the last one before the remark, so that evidence from distant passages is combined.
         """
         if len(story := story_of(scenario)) <= LONG_STORY:
             return story
@@ -88,19 +90,21 @@ class GroundedListener:
         parts = before + after
         opening = scenario.model_copy(update={"utterance": scenario.utterance[:REMARK_CHARACTERS]})
         [logits] = self.scorer.scores([[self._pair(STRATEGY, part, opening) for part in parts]])
-        weightiest = np.argsort(-self.rhetoric.relevance(logits), stable=True)[:PASSAGES_KEPT]
-        return " ".join(parts[n] for n in sorted({*weightiest, max(len(before) - 1, 0)}))
+        most_relevant = np.argsort(-self.rhetoric.relevance(logits), stable=True)[:PASSAGES_KEPT]
+        return " ".join(parts[n] for n in sorted({*most_relevant, max(len(before) - 1, 0)}))
 
-    def _choose(self, situations: Sequence[Situation]) -> Iterator[Reading]:
+    def _with_candidates(self, situations: Sequence[Situation]) -> Iterator[Reading]:
         """Readings over the user's candidates, which are evidence about the strategy too."""
         candidates = [situation.scenario.meanings for situation in situations]
         # A pragmatic speaker's alternatives are the meanings, said plainly.
-        sayable = [
+        alternatives = [
             list(dict.fromkeys([s.scenario.utterance, *(s.scenario.meanings if self.depth else ())]))
             for s in situations
         ]
-        priors, functions = self._priors(situations), self._functions(situations, sayable, candidates)
-        for situation, utterances, prior, tables in zip(situations, sayable, priors, functions, strict=True):
+        priors, functions = self._priors(situations), self._functions(situations, alternatives, candidates)
+        for situation, utterances, prior, tables in zip(
+            situations, alternatives, priors, functions, strict=True
+        ):
             meanings = situation.scenario.meanings
             model = Model(
                 meanings,
@@ -111,7 +115,7 @@ class GroundedListener:
             )
             yield self._reading(situation.scenario, model, self.depth, over(meanings, prior))
 
-    def _word(self, situations: Sequence[Situation]) -> Iterator[Reading]:
+    def _without_candidates(self, situations: Sequence[Situation]) -> Iterator[Reading]:
         """Readings in which each strategy gives one meaning, so that the strategies' weights decide."""
         strategies = self.rhetoric.strategies
         for situation, paraphrase in zip(situations, self._paraphrases(situations), strict=True):
@@ -182,7 +186,7 @@ class GroundedListener:
     def _functions(
         self,
         situations: Sequence[Situation],
-        sayable: Sequence[Sequence[str]],
+        alternatives: Sequence[Sequence[str]],
         candidates: Sequence[Sequence[str]],
     ) -> list[np.ndarray]:
         """log f_r as utterances × meanings × strategies."""
@@ -193,7 +197,7 @@ class GroundedListener:
                 for words in utterances
                 for meaning in meanings
             ]
-            for s, utterances, meanings in zip(situations, sayable, candidates, strict=True)
+            for s, utterances, meanings in zip(situations, alternatives, candidates, strict=True)
         ]
         return [
             self.rhetoric.functions(logits.reshape(-1, len(meanings), logits.shape[-1]))

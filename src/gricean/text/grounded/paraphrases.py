@@ -14,6 +14,8 @@ ATTEMPTS = 2
 
 
 class Request(NamedTuple):
+    """A remark to paraphrase under a strategy. Each attempt has its own opening."""
+
     strategy: str
     story: str
     speaker: str
