@@ -80,10 +80,11 @@ NAMES = (*_FILES, *_COUNTS)
 
 
 def load(name: str, data: Source | None = None) -> pd.DataFrame:
-    """One of `NAMES`, such as "kao2015-weather/priors". A study with one table needs only its own name.
+    """The table `name` as a DataFrame: one of `NAMES`, such as "kao2015-weather/priors".
 
-    `data`, or else the variable GRICEAN_DATA, names a folder with a subfolder for each study, whose files are
-    read as they are. Without either, the file is downloaded into gricean's cache.
+    A study with one table needs only its own name. `data`, or else the variable GRICEAN_DATA, names a folder
+    with a subfolder for each study, whose files are read as they are. Without either, the file is downloaded
+    into gricean's cache.
     """
     if name in STUDIES and len(files := STUDIES[name].files) == 1:
         name = f"{name}/{Path(files[0].name).stem}"
@@ -151,7 +152,7 @@ def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
         records = json.loads(path.read_bytes())
         return pd.DataFrame(list(records.values()) if isinstance(records, dict) else records).filter(wanted)
     dialect = {"sep": "\t", "quoting": csv.QUOTE_NONE} if path.suffix == ".tsv" else {}
-    gaps = {"keep_default_na": False, "na_values": ["", "NA"]}  # None is a quantifier
+    gaps = {"keep_default_na": False, "na_values": ["", "NA"]}  # "None" is a word here, not a missing value
     return pd.read_csv(path, usecols=lambda name: name in wanted, index_col=False, **gaps, **dialect)
 
 

@@ -1,4 +1,4 @@
-"""The little that differs between NumPy, JAX and PyTorch arrays."""
+"""Helpers that hide the differences between NumPy, JAX and PyTorch arrays."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -28,7 +28,7 @@ def namespace(array: Array) -> Any:
 
 
 def together(arrays: Sequence[Array]) -> tuple[Any, Sequence[Array]]:
-    """One namespace for these arrays, and the arrays in it: NumPy's floats give way to any other's."""
+    """A common namespace for the arrays, and the arrays. NumPy's are converted to any other library's."""
     leader = next((array for array in arrays if not is_numpy(array)), None)
     if leader is None:
         return np, arrays

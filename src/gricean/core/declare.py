@@ -59,9 +59,8 @@ class Variables:
                 "Give either semantics or strategies; literal speech is a strategy like any other."
             )
         others = without(self.latents, [self.strategy] if self.strategy else []) + self._with_role("summed")
-        slot = Slot(
-            "semantics", (self.utterance, *self.meanings), self.contexts, others, sparse=self.meanings
-        )
+        axes = (self.utterance, *self.meanings)
+        slot = Slot("semantics", axes, self.contexts, others, sparse=self.meanings)
         if self.strategy is None or strategies is None:
             return tabulate(semantics, slot)
         functions = [tabulate(f, replace(slot, name=f"strategies[{r!r}]")) for r, f in strategies.items()]
@@ -117,7 +116,7 @@ class Variables:
         )
 
     def beliefs(self, source: Any) -> Prior | None:
-        """The speaker is unsure of the dimensions that the table has, and knows the others."""
+        """The speaker's beliefs about the dimensions that the table has. She knows the other dimensions."""
         if source is None:
             return None
         weights = self.prior("beliefs", source, self.meanings).weights
@@ -175,17 +174,13 @@ class Variables:
         terms = utility if isinstance(utility, Sequence) else [utility]
         if not terms or not all(isinstance(term, Informative | Expected) for term in terms):
             raise InputError("Give utility as a list of Informative and Expected terms.")
-        return tuple(
-            Term(
-                self._table("a utility weight", term.weight), _named(self.meanings + self.latents, term.about)
-            )
-            if isinstance(term, Informative)
-            else Term(
-                self._table("a utility weight", term.weight, signed=True),
-                value=self._table("a utility value", term.value, self.meanings, signed=True),
-            )
-            for term in terms
-        )
+        return tuple(map(self._term, terms))
+
+    def _term(self, term: Informative | Expected) -> Term:
+        weight = self._table("a utility weight", term.weight, signed=isinstance(term, Expected))
+        if isinstance(term, Informative):
+            return Term(weight, _named(self.meanings + self.latents, term.about))
+        return Term(weight, value=self._table("a utility value", term.value, self.meanings, signed=True))
 
     def _table(self, name: str, source: Any, over: Axes = (), **rules: Any) -> Table:
         return tabulate(source, Slot(name, over, self.contexts, self.latents, **rules))
@@ -203,7 +198,7 @@ class Variables:
 
 
 def positions(axes: Axes, label: Any) -> dict[Axis, int]:
-    """Where a label lies: a plain label on one axis, or a tuple of labels on several."""
+    """A label's position on each axis. With several axes, the label is a tuple."""
     if len(axes) == 1:
         return {axes[0]: axes[0].index(label)}
     if not isinstance(label, tuple) or len(label) != len(axes):

@@ -1,4 +1,4 @@
-"""How a result shows itself. Text is made here; plots and HTML come from `gricean.show`, when asked for."""
+"""How a result is displayed. Text is made here; `gricean.show` is imported lazily for plots and HTML."""
 
 from collections.abc import Iterable
 from math import isnan, prod
@@ -39,7 +39,7 @@ def plot(subject: Any, **options: Any) -> Any:
 
 
 def printable(label: object) -> str:
-    r"""A label as text that cannot steer a terminal.
+    r"""A label as text, with terminal control characters escaped.
 
     >>> print(printable("red\x1b[0m"))
     red\x1b[0m
@@ -54,13 +54,13 @@ def bar(probability: float, width: int = BAR_WIDTH) -> str:
 
 
 def names(axes: Axes, cells: Iterable[int]) -> list[str]:
-    """What to call these cells of a table over `axes`."""
+    """The display names of these cells of a table over `axes`."""
     labels = ([axis.labels[n] for axis, n in locate(axes, cell).items()] for cell in cells)
     return [", ".join(f"{x:.6g}" if isinstance(x, float) else printable(x) for x in each) for each in labels]
 
 
 def likeliest(over: Axes, values: np.ndarray) -> tuple[list[str], np.ndarray, str]:
-    """The names and probabilities that there is room for, in their own order, and a note on any others."""
+    """The names and probabilities of the likeliest labels, in declared order, and a note on the rest."""
     values = values.ravel()
     shown = np.sort(np.argsort(-values, stable=True)[:MAX_ROWS])
     rest = values.size - shown.size

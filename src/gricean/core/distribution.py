@@ -1,4 +1,4 @@
-"""The one kind of result: a labelled distribution, or a table of them."""
+"""`Distribution`: the labelled result of a model or program, or a table of such results."""
 
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -36,6 +36,8 @@ class NamedLabel(tuple[Any, ...]):
 class Distribution(Mapping[Any, Any]):
     """Probabilities by label, in the order declared, zeros included.
 
+    To make one, give `weights`, a dict from label to non-negative weight, and the `name` of its variable.
+
     >>> coin = Distribution({"heads": 3, "tails": 1})
     >>> round(coin["heads"], 2), coin.mode
     (0.75, 'heads')
@@ -51,12 +53,13 @@ class Distribution(Mapping[Any, Any]):
     agent: str
     conditions: Mapping[Axis, int]
     is_open = False
-    """Whether a program found the labels. Any other label then has probability 0, and is no mistake."""
+    """Whether a program produced the labels. Looking up any other label then gives 0, not an error."""
     _product: Sequence[Table] = ()
 
     def __init__(self, weights: Mapping[Any, Any], name: str = "value") -> None:
         axis = Axis.declare(name, list(weights))
-        self._start([log(tabulate(list(weights.values()), Slot("the weights", (axis,))))], (axis,))
+        logs = log(tabulate(list(weights.values()), Slot("the weights", (axis,))))
+        self._start([logs], (axis,), (), "P", {})
 
     @classmethod
     def from_factors(
@@ -67,16 +70,17 @@ class Distribution(Mapping[Any, Any]):
         agent: str = "P",
         conditions: Mapping[Axis, int] | None = None,
     ) -> Self:
-        """The normalised product of tables of log weights."""
+        """The normalised product of `factors` (log weights): a distribution `over` some axes, for each
+        of the `rows`. Its title names the `agent`, and the `conditions` that are already applied."""
         self = cls.__new__(cls)
-        self._start(factors, over, rows, agent, conditions)
+        self._start(factors, over, rows, agent, conditions or {})
         return self
 
     @classmethod
     def from_product(
         cls, tables: Sequence[Table], over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
     ) -> Self:
-        """The product of two or more NumPy tables of plain weights, which is normalised already."""
+        """Like `from_factors`, from two or more NumPy `tables` of weights whose product is normalised."""
         self = cls.__new__(cls)
         self.over, self.rows, self.agent, self.conditions = over, rows, agent, conditions
         self._product = tables
@@ -84,22 +88,17 @@ class Distribution(Mapping[Any, Any]):
 
     @classmethod
     def from_program(cls, logs: Table, agent: str, conditions: Mapping[Axis, int]) -> Self:
-        """A program's result, from NumPy log probabilities that are normalised already."""
+        """Like `from_factors`, from a program's `logs`: normalised NumPy log probabilities."""
         self = cls.__new__(cls)
         self.over, self.rows, self.agent, self.conditions = logs.axes, (), agent, conditions
         self._factors, self.logs, self.is_open = [logs], logs.values, True
         return self
 
     def _start(
-        self,
-        factors: Sequence[Table],
-        over: Axes,
-        rows: Axes = (),
-        agent: str = "P",
-        conditions: Mapping[Axis, int] | None = None,
+        self, factors: Sequence[Table], over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
     ) -> None:
         self._factors = factors
-        self.over, self.rows, self.agent, self.conditions = over, rows, agent, conditions or {}
+        self.over, self.rows, self.agent, self.conditions = over, rows, agent, conditions
         if not rows and (logs := concrete(self.logs)) is not None and logs.max() == -inf:
             given = describe(self.conditions)
             raise ImpossibleError(
@@ -137,12 +136,12 @@ class Distribution(Mapping[Any, Any]):
 
     @property
     def title(self) -> str:
-        """What this is, such as `L1(meaning | utterance='blue')`."""
+        """The distribution in probability notation, such as `L1(meaning | utterance='blue')`."""
         given = ", ".join(filter(None, [*(axis.name for axis in self.rows), describe(self.conditions)]))
         return f"{self.agent}({', '.join(axis.name for axis in self.over)}{given and ' | '}{given})"
 
     def marginal(self, *names: str, **derived: Callable[..., Any]) -> "Distribution":
-        """The distribution of some variables, or of functions of them.
+        """The distribution of the variables in `names`, and of any `derived` ones: functions of variables.
 
         >>> Distribution({1: 1, 2: 1, 3: 2}, name="roll").marginal(odd=lambda roll: roll % 2 == 1).mode
         True
@@ -152,15 +151,14 @@ class Distribution(Mapping[Any, Any]):
         for name, function in derived.items():
             codes, labels = classify(function, self._axes, name)
             over.append(Axis(name, tuple(labels)))
-            factors.append(
-                log(apply(lambda _, a, b: a == b, codes, Table((over[-1],), np.arange(len(labels)))))
-            )
+            positions = Table((over[-1],), np.arange(len(labels)))
+            factors.append(log(apply(lambda _, a, b: a == b, codes, positions)))
         if not over or len({axis.name for axis in over}) < len(over):
             raise InputError("Name at least one variable, and each only once.")
         return self._derive(factors, tuple(over), self.rows, {})
 
     def given(self, **values: Any) -> "Distribution":
-        """The distribution once these variables are known."""
+        """The distribution conditioned on `values`: a keyword for each known variable, with its label."""
         axes = {name: named(self._axes, name) for name in values}
         at = {axes[name]: axes[name].index(label) for name, label in values.items()}
         over = without(self.over, at) or without(self._axes, (*self.rows, *at))
@@ -180,11 +178,11 @@ class Distribution(Mapping[Any, Any]):
         return self._labels[int(np.argmax(self._single("mode")))]
 
     def log_prob(self, label: Any) -> Any:
-        """The label's log probability: -inf for any label outside the support."""
+        """The log probability of `label`: -inf for any label outside the support."""
         return self._log_probabilities.get(self._in_order(label), -inf)
 
     def expectation(self, function: Callable[[Any], float] = float) -> Any:
-        """The mean of the labels, or of a function of them. Labels of probability 0 play no part."""
+        """The mean of the labels, or of a `function` of them. Labels of probability 0 are skipped."""
         self._require_single("expectation")
         values, logs = self.array.reshape(-1), concrete(self.logs)
         cells = range(len(self)) if logs is None else np.flatnonzero(logs > -inf).tolist()
@@ -192,7 +190,7 @@ class Distribution(Mapping[Any, Any]):
         return sum(values[cell] * function(self._labels[cell]) for cell in cells)
 
     def sample(self, size: int | None = None, *, seed: "int | np.random.Generator | None" = None) -> Any:
-        """One label drawn at random, or a list of `size`. Without a `seed`, `gricean.seed` governs."""
+        """One random label, or a list of `size`. `seed` fixes the draw; by default `gricean.seed` does."""
         if seed is not None and isinstance(seed, np.random.Generator):
             seed = int(seed.integers(2**63))
         source = randomness.shared if seed is None else random.Random(int(seed))
@@ -208,6 +206,7 @@ class Distribution(Mapping[Any, Any]):
         return values.copy()
 
     def to_xarray(self) -> "xr.DataArray":
+        """The probabilities as an xarray DataArray, with a labelled dimension for each variable."""
         import xarray as xr
 
         indexes = {axis.name: (axis.name, _index((axis,)).to_numpy()) for axis in self.rows + self.over}
@@ -285,11 +284,10 @@ class Distribution(Mapping[Any, Any]):
         if not isinstance(label, dict | NamedLabel):
             return label
         names = [axis.name for axis in self.over]
-        parts = dict(
-            zip(map(str, label), label.values(), strict=True)
-            if isinstance(label, dict)
-            else zip(label.names, label, strict=True)
-        )
+        if isinstance(label, dict):
+            parts = {str(name): part for name, part in label.items()}
+        else:
+            parts = dict(zip(label.names, label, strict=True))
         if parts.keys() == set(names):
             return tuple(parts[name] for name in names) if names[1:] else parts[names[0]]
         if isinstance(label, dict):

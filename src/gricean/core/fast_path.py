@@ -1,8 +1,8 @@
 """The fast path. Plain RSA is matrix scaling: every speaker is diag(row) · F^(α^k) · diag(column).
 
-A level then costs two matrix-vector products and, unless F is Boolean or α is 1, one power. The form loses
-all accuracy once its numbers leave the range of a float, so it gives up well before that, and the general
-recursion takes over.
+A level then costs two matrix-vector products and, unless F is Boolean or α is 1, one power. This form loses
+all accuracy once its numbers leave the range of a float, so well before that it returns None, and the general
+recursion is used instead.
 """
 
 from collections.abc import Mapping
@@ -77,7 +77,7 @@ def listener(game: Game, depth: int) -> list[Table] | None:
 
 
 class _Kernel:
-    """F to a growing power: one copy, raised in place."""
+    """The semantics F, raised to the power α at each level. It is copied once, then updated in place."""
 
     def __init__(self, semantics: Table) -> None:
         self._given = semantics.values

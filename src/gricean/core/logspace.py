@@ -74,10 +74,8 @@ def normalise(table: Table, over: Axes) -> Table:
     table = table.spread(without(over, table.axes) + table.axes)
     dimensions = tuple(table.axes.index(axis) for axis in over)
     shifted, _, rest = _split(namespace(table.values), table.values, dimensions)
-    return Table(
-        table.axes,
-        np.subtract(shifted, rest, out=shifted) if isinstance(shifted, np.ndarray) else shifted - rest,
-    )
+    logs = np.subtract(shifted, rest, out=shifted) if isinstance(shifted, np.ndarray) else shifted - rest
+    return Table(table.axes, logs)
 
 
 def contract(factors: Iterable[Table], keep: Axes) -> Table:
@@ -126,7 +124,7 @@ def pool(table: Table, classes: Table) -> Table:
 
 
 def _sum(xp: Any, left: Array, right: Array) -> Array:
-    """NumPy might follow the smaller table's layout, and then crawl along a short innermost axis."""
+    """Add in C order: in the smaller table's layout, NumPy may loop over a short inner axis, slowly."""
     return np.add(left, right, order="C") if xp is np else left + right
 
 
@@ -135,7 +133,7 @@ def _finite(xp: Any, values: Array) -> Array:
 
 
 def _split(xp: Any, values: Array, dimensions: Sequence[int]) -> tuple[Array, Array, Array]:
-    """(values - peak, peak, log Σ exp(values - peak)). Kept apart, as a huge peak would swallow the last."""
+    """(values - peak, peak, log Σ exp(values - peak)). Separate: adding a huge peak loses the last."""
     peak = xp.max(values, axis=dimensions, keepdims=True)
     shifted = values - _finite(xp, peak)
     if xp is np:

@@ -110,16 +110,16 @@ class Model:
 
     @classmethod
     def from_game(cls, game: Game) -> Self:
-        """A model around tables that are already read and checked."""
+        """A model made from `game`, whose tables are already read and checked."""
         model = cls.__new__(cls)
         model.game = game
         return model
 
     def listener(self, utterance: Any = ..., *, depth: int = 1, **given: Any) -> Distribution:
-        """L(depth), over meanings. Depth 0 is the literal listener.
+        """The listener's distribution over meanings on hearing `utterance`. At `depth` 0 it is literal.
 
-        Keywords fix the context, or any other variable that this listener is to know. If the utterance or a
-        context is left out, the result is a table with a row for each. Latent variables are summed out.
+        The keywords in `given` fix the context, or any other variable that this listener knows. Without the
+        utterance or a context, the result is a table with a row for each. Latent variables are summed out.
         """
         self._check(depth, least=0)
         at = self._positions(given)
@@ -130,20 +130,20 @@ class Model:
         over = without(game.meanings, at) or without(game.latents, at)
         if not over:
             raise InputError("Everything is given, so the listener has nothing to infer.")
+        only_contexts_given = not without(at, game.contexts)
         if depth == 0:
             game = game.select({axis: position for axis, position in at.items() if axis is game.utterance})
-        elif (
-            self._in_numpy and not without(at, game.contexts) and (tables := fast_path.listener(game, depth))
-        ):
+        elif self._in_numpy and only_contexts_given and (tables := fast_path.listener(game, depth)):
             return Distribution.from_product(tables, over, rows, f"L{depth}", at)
         speakers = self._speakers(game, depth, at) if depth else [None]
         return _answer(game, "listener", depth, speakers, over, rows, at)
 
     def speaker(self, meaning: Any = ..., *, depth: int = 1, **given: Any) -> Distribution:
-        """S(depth), over utterances. A meaning with several dimensions is a tuple, or keywords.
+        """The distribution over utterances of the speaker at `depth` who wants to convey `meaning`.
 
-        Keywords also fix the context and latent variables. If the meaning or a context is left out, the
-        result is a table with a row for each. Other latent variables are averaged over by their priors.
+        A meaning with several dimensions is a tuple, or keywords. The keywords in `given` also fix the
+        context and latent variables; other latent variables are averaged over by their priors. Without the
+        meaning or a context, the result is a table with a row for each.
         """
         self._check(depth, least=1)
         at = ({} if meaning is ... else positions(self.game.meanings, meaning)) | self._positions(given)
@@ -180,11 +180,11 @@ class Model:
         return f"Model over {', '.join(map(repr, self.game.variables))}"
 
     def _speakers(self, game: Game, depth: int, at: Mapping[Axis, int]) -> list[Table]:
-        """A slice of log S(depth) and, where rounding may decide it, of its rivals.
+        """A slice of log S(depth), followed by two perturbed versions if rounding error could matter.
 
-        The last speaker is kept, since questions tend to come in runs.
+        The last speaker is cached, since successive queries often need the same one.
         """
-        if not self._in_numpy:  # a kept trace or graph would outlive its use
+        if not self._in_numpy:  # a cached JAX trace or PyTorch graph would go stale
             return [recursion.speaker(game, depth).select(at)]
         key = (depth, self._contexts(at))
         last = self._last

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 @dataclass(frozen=True)
 class Latent:
-    """A further variable, such as a threshold, a lexicon or what the speaker saw.
+    """A further variable, such as a threshold, a lexicon or what the speaker saw, with possible `values`.
 
-    Its `role` says who settles it:
+    Its `role` says how the agents treat it:
 
     - "inferred": the speaker knows it, and the pragmatic listener infers it along with the meaning.
     - "summed": the literal listener averages over it, and nobody else sees it.
@@ -27,7 +27,7 @@ class Latent:
 
 @dataclass(frozen=True)
 class Display:
-    """The meanings and utterances that one context offers. None stands for all of them.
+    """The `meanings` and `utterances` that one context offers. None stands for all of them.
 
     A meaning that is listed three times is on display three times.
     """
@@ -50,7 +50,7 @@ class Informative:
 
 @dataclass(frozen=True)
 class Expected:
-    """A term of the speaker's utility: weight · Σ_m L(m | u) · value(m), as in being kind."""
+    """A term of the speaker's utility: weight · Σ_m L(m | u) · value(m), such as a social utility."""
 
     value: Any
     weight: Any = 1
@@ -60,9 +60,10 @@ class Expected:
 class Speaker:
     """How the speaker differs from some depth on. What is left out stays as at the depth below.
 
-    `shares` names the latent variables that the speaker takes the listener to know. By default they are
-    those that fix the literal reading: the strategy, the question, and any on which the semantics or the
-    literal listener's prior depends. With `shares=[]` the speaker scores the listener's marginal.
+    `alpha`, `cost`, `utterance_prior` and `utility` are as in `Model`. `shares` names the latent variables
+    that the speaker assumes the listener knows. By default they are those that fix the literal reading: the
+    strategy, the question, and any on which the semantics or the literal listener's prior depends. With
+    `shares=[]` the speaker scores the listener's marginal.
     """
 
     alpha: Any = None

@@ -6,5 +6,5 @@ shared = random.Random()
 
 
 def seed(value: int) -> None:
-    """Make every later draw repeatable: those of `Distribution.sample`, and of undecorated programs."""
+    """Seed the draws of `Distribution.sample` and of undecorated programs with `value`, to repeat them."""
     shared.seed(int(value))

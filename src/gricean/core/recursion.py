@@ -48,7 +48,7 @@ class Agent:
 
 
 def agent(game: Game, role: str, depth: int, choices: Table | None = None) -> Agent:
-    """The "listener" or the "speaker" at this depth. `choices` is log S(depth), if that is at hand."""
+    """The "listener" or the "speaker" at this depth. `choices` is log S(depth), if already computed."""
     if depth == 0:
         return literal_listener(game)
     choices = speaker(game, depth) if choices is None else choices
@@ -103,7 +103,7 @@ def speaker(game: Game, depth: int) -> Table:
 
 
 def shared_latents(game: Game, literal: Agent) -> Axes:
-    """The latent variables that fix the literal meaning. A speaker takes her listener to know them."""
+    """The latent variables that fix the literal meaning. The speaker assumes the listener knows them."""
     fixing = (*union(literal.evidence), *([game.questions.axis] if game.questions else []))
     return tuple(axis for axis in game.latents if axis in fixing)
 
@@ -131,9 +131,8 @@ def project(listener: Table, meanings: Axes, questions: Questions) -> Table:
 def speaker_log_weight(level: Level, utility: Table) -> Table:
     """log of P(u | c) · exp(α · (utility - cost))."""
     saving = apply(lambda _, cost: -floating(cost), level.cost)
-    return add(
-        logspace.power(utility, level.alpha), logspace.power(saving, level.alpha), log(level.utterance_prior)
-    )
+    scaled = (logspace.power(term, level.alpha) for term in (utility, saving))
+    return add(*scaled, log(level.utterance_prior))
 
 
 def _repeats(game: Game) -> list[Table]:
@@ -144,20 +143,20 @@ def _repeats(game: Game) -> list[Table]:
 def _term(game: Game, term: Term, listener: Agent, shared: Axes) -> Table:
     if term.value is None:
         return apply(_weigh, term.weight, _informativeness(game, listener, shared, term.about))
-    heard = _heard(game, listener, game.meanings, shared)
+    heard = _log_listener(game, listener, game.meanings, shared)
     mean = dot(logspace.exp(heard), apply(lambda _, value: floating(value), term.value), game.meanings)
     interpretable = logspace.support(total(heard, game.meanings))
     return add(apply(lambda _, weight, value: weight * value, term.weight, mean), interpretable)
 
 
 def _weigh(xp: Any, weight: Array, logs: Array) -> Array:
-    """weight · logs. A speaker who gives truth no weight does not mind being false."""
+    """weight · logs, where 0 · -inf is 0: with no weight on informativeness, falsehood costs nothing."""
     false = logs == -inf
     return xp.where(false & (weight > 0), -inf, weight * xp.where(false, 0.0, logs))
 
 
 def _informativeness(game: Game, listener: Agent, shared: Axes, about: Axes = ()) -> Table:
-    heard = _heard(game, listener, about or game.meanings, shared)
+    heard = _log_listener(game, listener, about or game.meanings, shared)
     questions = game.questions
     if questions and not about and not questions.over_meanings and questions.axis in shared:
         heard = project(heard, game.meanings, questions)
@@ -168,6 +167,6 @@ def _informativeness(game: Game, listener: Agent, shared: Axes, about: Axes = ()
     return heard
 
 
-def _heard(game: Game, listener: Agent, about: Axes, shared: Axes) -> Table:
+def _log_listener(game: Game, listener: Agent, about: Axes, shared: Axes) -> Table:
     """log L(about | u, c, shared)."""
     return listener.conditional(about, (*game.contexts, game.utterance, *without(shared, about)))

@@ -1,7 +1,7 @@
-"""Whether an answer is the model's, or is decided by rounding.
+"""Detect results that are determined by floating-point rounding rather than by the model.
 
-Each speaker multiplies any error by α. Where exact arithmetic would hold a tie, the last digit of a float can
-then pick a winner. So a deep or sharp recursion is run twice more, with errors pushed in opposite directions.
+Each speaker multiplies any error by α. Where exact arithmetic gives a tie, the last digit of a float can then
+pick a winner. So a deep or high-α recursion is run twice more, with errors added in opposite directions.
 """
 
 from collections.abc import Sequence
@@ -18,12 +18,12 @@ from gricean.core.table import Table
 
 SAFE_AMPLIFICATION = 1e7
 PUSH = 1e-14
-"""Relative to a number's size: some tens of rounding errors."""
+"""The relative size of an added error: some tens of rounding errors."""
 TOLERANCE = 1e-5
 
 
 def may_decide(game: Game, depth: int) -> bool:
-    """Whether the product of all the speakers' α is so large that rounding could show."""
+    """Whether the product of all the speakers' α is so large that rounding could change the result."""
     amplification = 1.0
     for k in range(1, depth + 1):
         amplification = max(amplification * float(game.level(k).alpha.values.max()), 1.0)
@@ -33,7 +33,7 @@ def may_decide(game: Game, depth: int) -> bool:
 
 
 def speakers(game: Game, depth: int) -> list[Table]:
-    """log S(depth) as it is computed, and with each level's errors pushed one way and the other."""
+    """log S(depth) three times: as computed, and with errors added at each level in either direction."""
     listeners = [recursion.literal_listener(game)] * 3
     shared = recursion.shared_latents(game, listeners[0])
     for k in range(1, depth + 1):
@@ -49,7 +49,7 @@ def speakers(game: Game, depth: int) -> list[Table]:
 
 
 def agreed(answers: Sequence[Distribution]) -> Distribution:
-    """The first answer, if the others are the same."""
+    """The first answer. Raises an error unless the others equal it within `TOLERANCE`."""
     first, *others = answers
     if not all(np.allclose(x.array, first.array, rtol=0, atol=TOLERANCE, equal_nan=True) for x in others):
         raise InputError(
@@ -60,7 +60,7 @@ def agreed(answers: Sequence[Distribution]) -> Distribution:
 
 
 def _push(logs: np.ndarray, alpha: float) -> np.ndarray:
-    """A hash of each number. A tie that the floats hold exactly is right, so equal numbers move together."""
+    """An error for each number, from its hash: equal numbers get equal errors, so exact ties are kept."""
     finite = np.where(logs == -inf, 0.0, logs)
     hashes = finite.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     push: np.ndarray = np.minimum(PUSH * (alpha - finite), 1 - finite / 2) * (hashes / 2.0**63 - 1)

@@ -174,9 +174,8 @@ def dot(left: Table, right: Table, over: Axes) -> Table:
     batch = tuple(axis for axis in without(left.axes, over) if axis in right.axes)
     rows, columns = without(left.axes, batch + over), without(right.axes, batch + over)
     shape = shape_of(batch + rows + columns)
-    xp, (first, second) = together(
-        [_matrices(left, batch, rows, over), _matrices(right, batch, over, columns)]
-    )
+    matrices = [_matrices(left, batch, rows, over), _matrices(right, batch, over, columns)]
+    xp, (first, second) = together(matrices)
     dtype = xp.result_type(first, second)
     product = xp.astype(first, dtype, copy=False) @ xp.astype(second, dtype, copy=False)
     return Table(batch + rows + columns, xp.reshape(product, shape))

@@ -15,7 +15,7 @@ from gricean.core.table import Axes, Axis, Table, describe, locate, named, shape
 
 @dataclass(frozen=True)
 class Slot:
-    """A place in a model where a table is wanted."""
+    """The specification of one table of a model: its name, and the variables that it may depend on."""
 
     name: str
     over: Axes
@@ -112,7 +112,7 @@ def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
     else:
         candidates = slot.available
     partial = slot.available if getattr(source, "is_open", False) else slot.sparse
-    if numbers and source:  # with no inner tables to come, the order of the variables settles nothing
+    if numbers and source:  # a flat dict has no nesting order that could tell which variable it is over
         fitting = [axis for axis in candidates if all(label in axis.positions for label in source)]
         _check_unique([axis for axis in fitting if axis in partial or len(axis) == len(source)], slot)
     axis = _match(source, candidates, slot)

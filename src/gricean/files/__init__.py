@@ -1,4 +1,4 @@
-"""Users' files: rows in, from whatever format they were saved in, and results out, whole or not at all."""
+"""Reading rows from users' files in any supported format, and writing results atomically."""
 
 from gricean.files.output import replacing
 from gricean.files.rows import read_rows

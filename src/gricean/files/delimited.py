@@ -9,16 +9,17 @@ from gricean.files.headers import MAX_TITLE_LINES, HeaderMatch, Names, width
 from gricean.files.source import MAX_LINE, Row, RowError, Source
 from gricean.files.tables import Cells, under_header
 
-ONE_COLUMN = "\ufffe"  # not a character, so never in a text
+ONE_COLUMN = "\ufffe"  # the delimiter for a single column: a Unicode noncharacter, so never in a text
 DELIMITERS = ("\t", ";", ",", "|", ONE_COLUMN)
 SAMPLE_LINES, SAMPLE_CHARACTERS = 1000, 200_000
 QUOTING = "A cell that holds quotation marks must be quoted, with its own marks doubled."
+NO_HEADER = "the file has no header: no line below its comments names a column. Add a line of names."
 
 Headerless = Callable[[Iterator[str]], Iterator[tuple[int, Row]]]
 
 
 class ParsedRow(NamedTuple):
-    """The cells that some lines of text gave, or none and the reason. `start` counts lines from 0."""
+    """The cells parsed from some lines of text, or no cells and an `error`. `start` counts lines from 0."""
 
     start: int
     lines: list[str]
@@ -27,7 +28,7 @@ class ParsedRow(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """A delimiter, and what it makes of a sample: the header, and the share of rows that are as wide."""
+    """A delimiter, the header that it finds in a sample, and the share of rows as wide as that header."""
 
     delimiter: str
     header: ParsedRow
@@ -59,27 +60,21 @@ def delimited_rows(
     elif dialect:
         start = dialect.header.start
         if not dialect.fit.known and sample[0].startswith(("# ", "#\n")):
-            problem = (
-                "the file has no header: no line below its comments names a column. Add a line of names."
-            )
-            raise RowError(source, 1, problem)
+            raise RowError(source, 1, NO_HEADER)
         yield from under_header(_cells(sample[start:], lines, dialect, source), names, source)
 
 
 def _dialect(sample: Sequence[str], delimiter: str, names: Names) -> Dialect:
     # A quotation mark that a title leaves open must not swallow the header.
     whole = [r._replace(cells=r.cells or _split(r.lines[0], delimiter)) for r in _records(sample, delimiter)]
-    alone = [
-        ParsedRow(n, [line], _alone(line, delimiter)) for n, line in enumerate(sample[: 2 * MAX_TITLE_LINES])
-    ]
+    top = sample[: 2 * MAX_TITLE_LINES]
+    alone = [ParsedRow(n, [line], _alone(line, delimiter)) for n, line in enumerate(top)]
     found = []
     for records in (whole, alone):
         place = names.header([record.cells for record in records])
         header = records[place]
         fit = names.fit(header.cells)
-        below = [
-            len(record.cells) == len(header.cells) for record in records[place + 1 :] if width(record.cells)
-        ]
+        below = [len(row.cells) == len(header.cells) for row in records[place + 1 :] if width(row.cells)]
         above = [record for record in records[:place] if width(record.cells)]
         is_first = not above or (len(above) == 1 and not width(records[place - 1].cells))
         found.append(Dialect(delimiter, header, fit, (sum(below) + 0.5) / (len(below) + 1), is_first))
@@ -88,7 +83,7 @@ def _dialect(sample: Sequence[str], delimiter: str, names: Names) -> Dialect:
 
 
 def _is_table(dialect: Dialect) -> bool:
-    """Prose may hold a field's name too, on a line of its own or between two commas, but hardly by a tab."""
+    """Whether this is a table. In prose, a column's name may be alone or between commas, but not tabs."""
     if dialect.delimiter == ONE_COLUMN:
         return dialect.fit.essential and dialect.is_first
     named = dialect.fit.essential or (dialect.fit.known > 0 and dialect.delimiter == "\t")
@@ -118,7 +113,7 @@ def _cells(
 
 
 def _is_unquoted(sample: Sequence[str], delimiter: str, columns: int) -> bool:
-    """Whether quotation marks are only text: as quoting they make no sense, and each line is a whole row."""
+    """Whether quotation marks are ordinary text: they fail as CSV quoting, and each line is a whole row."""
     if any(len(_split(line, delimiter)) != columns for line in sample if line.strip()):
         return False
     return any(
@@ -129,7 +124,7 @@ def _is_unquoted(sample: Sequence[str], delimiter: str, columns: int) -> bool:
 
 
 def _swallows_rows(record: ParsedRow, delimiter: str, columns: int) -> bool:
-    """Whether a quoted cell spans lines that are whole rows. Prose has commas, so those must be numbered."""
+    """Whether a quoted cell spans whole rows. As prose has commas too, CSV rows count only if numbered."""
     rows = [_split(line, delimiter) for line in record.lines] if record.lines[1:] else []
     if not rows or columns == 1 or any(len(cells) != columns for cells in rows):
         return False

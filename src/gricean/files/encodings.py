@@ -41,9 +41,8 @@ def lines_of(pieces: Iterable[str], source: Source) -> Iterator[str]:
     for piece in pieces:
         *whole, rest = (rest + piece).split("\n")
         if len(whole[0] if whole else rest) > MAX_LINE:
-            raise RowError(
-                source, count + 1, f"the line is longer than the limit of {MAX_LINE:,} characters."
-            )
+            problem = f"the line is longer than the limit of {MAX_LINE:,} characters."
+            raise RowError(source, count + 1, problem)
         count += len(whole)
         yield from (line + "\n" for line in whole)
     if rest:
@@ -64,7 +63,7 @@ def _characters(blocks: Iterator[bytes], source: Source) -> Iterator[str]:
 
 
 def _detected(sample: bytes, source: Source) -> str:
-    in_runs = re.search(rb"[\x80-\xff]{2}", sample)  # as the letters of other scripts come
+    in_runs = re.search(rb"[\x80-\xff]{2}", sample)  # non-Latin scripts give runs of non-ASCII bytes
     allowed = UNICODE + LATIN + (OTHER_SCRIPTS if in_runs else ())
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=allowed, no_match_encoding=None
@@ -78,11 +77,10 @@ def _detected(sample: bytes, source: Source) -> str:
     if 2 * in_utf_8.count("\ufffd") <= len(in_utf_8):
         return "utf-8"  # with stray bytes, which are then refused at their line
     close = [name for name in confidence if 2 * confidence[name] > confidence[best]]
-    if confidence[best] < 0.1 and "cp1252" in close:  # too few letters to speak against the commonest
+    if confidence[best] < 0.1 and "cp1252" in close:  # too little evidence, so take the commonest encoding
         best = "cp1252"
     text = sample.decode(best, "replace")
     if rivals := [name for name in close if sample.decode(name, "replace") != text]:
-        warnings.warn(
-            f"{source_name(source)} is read as {best}, but might be {rivals[0]}. {ADVICE}", stacklevel=1
-        )
+        doubt = f"{source_name(source)} is read as {best}, but might be {rivals[0]}."
+        warnings.warn(f"{doubt} {ADVICE}", stacklevel=1)
     return best

@@ -42,7 +42,7 @@ def with_numbers(
     as_text: Collection[str] = (),
     counts: Collection[str] = (),
 ) -> "pd.DataFrame":
-    """The cells, with each column numeric whose cells are all numbers or missing, but for those of `as_text`.
+    """The cells, with every column of only numbers and missing values made numeric, except for `as_text`.
 
     Empty cells are NaN. An ambiguous number in an `expected` column is refused, at `place` and its row's
     label. In `counts`, 1.200 is as ambiguous as 1,200.

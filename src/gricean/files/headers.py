@@ -47,20 +47,17 @@ class Names:
     def fit(self, cells: Iterable[object]) -> HeaderMatch:
         """How much a row looks like the header."""
         mentioned = {plain(str(cell)[:200]) for cell in cells}
-        return HeaderMatch(
-            bool(mentioned & self._essential), len(mentioned & self._by_plain.keys()), any(mentioned)
-        )
+        essential, known = mentioned & self._essential, mentioned & self._by_plain.keys()
+        return HeaderMatch(bool(essential), len(known), any(mentioned))
 
     def header(self, rows: Sequence[Sequence[object]]) -> int:
         """Which row is the header: the first that names a wanted column and is as wide as the rows below.
 
-        A row with two like it just above is in the body of a table, whatever words it holds, unless it is
-        nothing but known names. Such a row also beats an earlier one that names fewer.
+        A row as wide as the two just above it counts as data, whatever words it holds, unless it consists
+        only of known names. A row of only known names also beats an earlier row that names fewer.
         """
-        widths, fits = (
-            list(map(width, rows[: 2 * MAX_TITLE_LINES])),
-            list(map(self.fit, rows[:MAX_TITLE_LINES])),
-        )
+        widths = list(map(width, rows[: 2 * MAX_TITLE_LINES]))
+        fits = list(map(self.fit, rows[:MAX_TITLE_LINES]))
 
         def is_all_names(n: int) -> bool:
             return fits[n].known == widths[n] > 1
@@ -77,12 +74,11 @@ class Names:
         return next(iter(wide or places), 0)
 
     def match(self, names: Sequence[str]) -> list[str]:
-        """The names, respelled where the caller knows them. A column that is spelled exactly comes first."""
+        """The names, in the caller's spelling where known. A column that is spelled exactly has priority."""
         exact = self._expected.intersection(names)
         matched = [self._by_plain.get(plain(name), name.strip()) for name in names]
-        return [
-            name if name in exact or new in exact else new for name, new in zip(names, matched, strict=True)
-        ]
+        pairs = zip(names, matched, strict=True)
+        return [name if name in exact or new in exact else new for name, new in pairs]
 
     def respelled(self, row: Mapping[Any, Any]) -> dict[str, Any]:
         """The row under its matched names."""
@@ -92,7 +88,7 @@ class Names:
         return dict(zip(names, row.values(), strict=True))
 
     def repeated(self, names: Sequence[str]) -> list[str]:
-        """Known names that stand more than once, so that it is unclear which column to read."""
+        """Known names that occur more than once, so that it is unclear which column to read."""
         if len(set(names)) == len(names):
             return []
         return sorted(name for name in self._expected.intersection(names) if names.count(name) > 1)

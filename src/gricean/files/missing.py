@@ -13,7 +13,7 @@ def is_blank(value: object) -> bool:
 
 
 def is_missing(value: object) -> bool:
-    """Whether a cell is empty, or holds what R, Excel, pandas or JavaScript writes for a gap.
+    """Whether a cell is empty, or holds what R, Excel, pandas or JavaScript writes for a missing value.
 
     >>> [is_missing(cell) for cell in ("NA", "null", "NaN", "Nan", "None")]
     [True, True, True, False, False]

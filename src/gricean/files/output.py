@@ -89,8 +89,7 @@ def _is_of(kind: Kind, path: Path) -> bool:
 
 def _is_same(target: Path, source: Source) -> bool:
     try:
-        return os.path.samestat(
-            target.stat(), os.fstat(0) if str(source) == "-" else Path(source).expanduser().stat()
-        )
+        status = os.fstat(0) if str(source) == "-" else Path(source).expanduser().stat()
+        return os.path.samestat(target.stat(), status)
     except OSError:
         return False

@@ -27,7 +27,7 @@ def parquet_rows(file: IO[bytes], names: Names, source: Source) -> Iterator[tupl
 
 
 def _as_json(value: Any) -> Any:
-    """The value as a JSON file would give it: a date or a decimal is text, and NaN is a gap."""
+    """The value as a JSON file would give it: a date or a decimal is text, and NaN is None."""
     if isinstance(value, list | tuple):
         return list(map(_as_json, value))
     if isinstance(value, dict):

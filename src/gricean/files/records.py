@@ -13,7 +13,7 @@ from gricean.files.source import MAX_LINE, Row, RowError, Source
 _BETWEEN = re.compile(r"[\s,\ufeff]*")
 _DECODER = json.JSONDecoder(
     strict=False,
-    parse_constant=lambda _: None,  # NaN is how Python writes a gap
+    parse_constant=lambda _: None,  # Python writes a missing value as NaN
     parse_float=lambda text: text if math.isinf(number := float(text)) else number,
 )
 
@@ -49,9 +49,7 @@ def json_document(
                 value, position = _DECODER.raw_decode(text, start)
             except (ValueError, RecursionError) as error:
                 line += text.count("\n", start, getattr(error, "pos", start))
-                size = (
-                    f" One object may hold {MAX_LINE:,} characters." if len(text) - start >= MAX_LINE else ""
-                )
+                size = f" One object may hold {MAX_LINE:,} characters." * (len(text) - start >= MAX_LINE)
                 raise RowError(source, line, _invalid(error) + size) from error
             items = [value] if in_array else _unwrapped(value, names)
             yield from (_row(item, names, source, line) for item in items)

@@ -45,6 +45,7 @@ class InputFile:
 
     @classmethod
     def of(cls, source: Source) -> "InputFile":
+        """`source` as an `InputFile`, if it is not one already."""
         return source if isinstance(source, InputFile) else cls(source)
 
     def __fspath__(self) -> str:

@@ -17,7 +17,7 @@ Cells = tuple[int, Sequence[Any]]
 
 
 class Unreadable(NamedTuple):
-    """A cell without a usable value. That is an error in a column that is read; others pass on its `text`."""
+    """A cell without a usable value. In a column that is read it is an error; elsewhere `text` is used."""
 
     text: str
     problem: str
@@ -26,7 +26,7 @@ class Unreadable(NamedTuple):
 def under_header(
     table: Iterator[Cells | RowError], names: Names, source: Source
 ) -> Iterator[tuple[int, Row] | RowError]:
-    """Each row after the first, by column. Empty rows are passed over, and any other with a warning."""
+    """Each row below the header, by column. Skips empty rows, and repeated headers with a warning."""
     first = next(table, (1, []))
     if isinstance(first, RowError):
         raise first
@@ -53,10 +53,8 @@ def _row(
     line: int, cells: list[Any], titles: dict[str, str], names: Names, source: Source
 ) -> tuple[int, Row] | RowError:
     if any(cell != "" for cell in cells[len(titles) :]):
-        problem = (
-            f"{len(cells)} cells under a header of {len(titles)}. Quote a cell that holds the delimiter."
-        )
-        return RowError(source, line, problem)
+        problem = f"{len(cells)} cells under a header of {len(titles)}."
+        return RowError(source, line, f"{problem} Quote a cell that holds the delimiter.")
     row = {}
     for (column, title), cell in zip(titles.items(), cells + [""] * (len(titles) - len(cells)), strict=False):
         if isinstance(cell, Unreadable):

@@ -1,4 +1,4 @@
-"""Excel workbooks: one sheet's cells, as its reader sees them."""
+"""Excel workbooks: one sheet's cells, as a spreadsheet displays them."""
 
 import datetime
 import warnings
@@ -42,19 +42,16 @@ def _sheet_cells(file: IO[bytes], names: Names, source: Source) -> Iterator[Cell
         with archive.open(sheet._worksheet_path) as xml:
             merged, unsaved = _merged_and_unsaved(xml)
         spanning: dict[int, tuple[int, Any]] = {}  # column: the last row of a merged cell, and its value
-        for line, cells in islice(
-            enumerate(_values(sheet, unsaved), start=1), _header(sheet, names)[0], None
-        ):
+        rows = enumerate(_values(sheet, unsaved), start=1)
+        for line, cells in islice(rows, _header(sheet, names)[0], None):
             if any(cell != "" for cell in cells):
                 spanning = {column: span for column, span in spanning.items() if line <= span[0]}
                 cells += [""] * (max(spanning, default=0) - len(cells))
                 for column, (_, value) in spanning.items():
                     cells[column - 1] = value
-                spanning |= {
-                    column: (last, cells[column - 1])
-                    for column, last in merged.get(line, ())
-                    if column <= len(cells)
-                }
+                for column, last in merged.get(line, ()):
+                    if column <= len(cells):
+                        spanning[column] = last, cells[column - 1]
             yield line, cells
 
 
@@ -65,9 +62,7 @@ def _chosen(sheets: list[Any], names: Names, source: Source) -> Any:
         raise InputError(f"{source_name(source)}: {unknown('sheet', wanted, [s.title for s in sheets])}")
     fits = {sheet: names.fit(_header(sheet, names)[1]) for sheet in sheets if sheet.sheet_state == "visible"}
     best = max(fits, key=fits.__getitem__)
-    rivals = [
-        sheet.title for sheet, fit in fits.items() if fit.essential or (fit.known and fit == fits[best])
-    ]
+    rivals = [sheet.title for sheet, x in fits.items() if x.essential or (x.known and x == fits[best])]
     if rivals[1:]:
         raise InputError(
             f"{source_name(source)}: each of the sheets {listing(rivals)} could hold the rows. "

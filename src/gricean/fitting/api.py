@@ -46,7 +46,7 @@ def fit(
         level: The coverage of the intervals.
         starts: How many searches to run. The first begins at each parameter's `start`.
         steps: The most steps in one search.
-        seed: Governs the other starts, and a network's first weights.
+        seed: The seed of the other starts, and of a network's initial weights.
         layout: The column of each variable that participants knew, as in `utterance="word"`.
 
     Returns:
@@ -81,10 +81,10 @@ def fit(
 def compare(
     fits: Mapping[str, "Fit"], by: str | None = None, *, folds: int = 10, seed: int = 0
 ) -> pd.DataFrame:
-    """A table of models fitted to the same trials, the best first.
+    """A table that ranks `fits`, a dict from each model's name to its fit to the same trials, the best first.
 
-    They are ranked by AIC or, given `by`, by cross-validation on the same folds. `behind` is the held-out
-    log-likelihood that a model loses to the best, and `error` its standard error over the groups.
+    They are ranked by AIC or, given `by`, by `Fit.cross_validate` with the same `folds` and `seed`. `behind`
+    is the held-out log-likelihood that a model loses to the best, and `error` its standard error over groups.
     """
     with needs_extra("fit"):
         from gricean.fitting.result import Fit
@@ -102,9 +102,8 @@ def compare(
     table = pd.DataFrame.from_dict(rows, orient="index", columns=columns).rename_axis("model")
     if by is None:
         return table.sort_values("aic")
-    groups = pd.DataFrame(
-        {name: x.cross_validate(by, folds=folds, seed=seed).groups for name, x in fits.items()}
-    )
+    held_out = {name: x.cross_validate(by, folds=folds, seed=seed).groups for name, x in fits.items()}
+    groups = pd.DataFrame(held_out)
     losses = groups.rsub(groups[groups.sum().idxmax()], axis=0)
     table = table.assign(held_out=groups.sum(), behind=losses.sum(), error=losses.apply(error_of_sum))
     return table.sort_values("behind")
@@ -114,9 +113,8 @@ def _grouping(varying: str | Sequence[str] | Mapping[str, Any]) -> str:
     """The one column by which all the parameters vary."""
     if not (isinstance(varying, Mapping) and varying):
         return "participant"
-    by, *others = dict.fromkeys(
-        x for v in varying.values() for x in (v if isinstance(v, list | tuple) and v else [v])
-    )
+    lists = (value if isinstance(value, list | tuple) and value else [value] for value in varying.values())
+    by, *others = dict.fromkeys(column for columns in lists for column in columns)
     if others or not isinstance(by, str):
         raise InputError(f"All the parameters must vary by the same column, not by {listing([by, *others])}.")
     return by

@@ -20,14 +20,10 @@ from gricean.files.missing import is_missing
 
 
 class Columns:
-    """A file or a data frame. `frame` has a file's numbers parsed, and `_cells` has them as they came."""
+    """A file or a data frame. `frame` has a file's numbers parsed, and `_cells` has the unparsed cells."""
 
     def __init__(
-        self,
-        data: Any,
-        expected: Collection[str],
-        as_text: Collection[str] = (),
-        counts: Collection[str] = (),
+        self, data: Any, expected: Collection[str], as_text: Collection[str], counts: Collection[str]
     ) -> None:
         self._is_file, self._counts = isinstance(data, str | PathLike), counts
         if self._is_file:
@@ -59,7 +55,7 @@ class Columns:
             raise InputError(f"More than one column is called {name!r}.")
 
     def spell_out(self, name: str, labels: Sequence[Any]) -> None:
-        """Take words such as NA for gaps, but keep labels such as None, "null", "1.10" or "50%"."""
+        """Treat words such as NA as missing, but keep labels such as None, "null", "1.10" or "50%"."""
         if name not in self.frame.columns:
             return
         cells, spellings = self[name], {_spelling(label) for label in labels if isinstance(label, str)}
@@ -70,12 +66,12 @@ class Columns:
                 if chosen:
                     among = [isinstance(cell, str) and cell in chosen for cell in texts.tolist()]
                     cells = cells.astype(object).mask(np.array(among), replacement)
-        self.frame[name] = (
-            cells.astype(object).fillna("None") if None in labels and cells.isna().any() else cells
-        )
+        if None in labels and cells.isna().any():
+            cells = cells.astype(object).fillna("None")
+        self.frame[name] = cells
 
     def names(self, name: str) -> pd.Series:
-        """A column that names groups, in which 1.1 and 1.10 are two."""
+        """A column of group names. In a file, 1.1 and 1.10 name different groups."""
         codes, values = self.distinct(name)
         if self._is_file and is_float_dtype(self[name]) and self._cells[name].nunique() > len(values):
             return self._cells[name]
@@ -108,7 +104,7 @@ class Columns:
         if name not in self.frame.columns:
             return np.full(len(self.frame), -1)
         found = np.full(len(self.frame), -1)
-        for column in (self[name], self._cells[name]):  # as it was typed comes last, and so prevails
+        for column in (self[name], self._cells[name]):  # the unparsed cell comes last, so it takes priority
             codes, values = pd.factorize(column)
             places = np.array([*map(labels.position, values.tolist()), -1])[codes]
             found = np.where(places < 0, found, places)
@@ -119,7 +115,7 @@ class Columns:
     ) -> tuple[np.ndarray, list[tuple[int, ...]]]:
         """For a column of lists: each row's place among the distinct lists, and their members' positions.
 
-        A member that is listed several times stands as often. It may be a dict with a key for each axis.
+        A member that is listed several times is repeated. It may be a dict with a key for each axis.
         """
         if self[name].dtype == object:
             self.frame[name] = self[name].map(partial(_hashable, names=[axis.name for axis in axes]))
@@ -181,7 +177,7 @@ class LabelIndex:
 
 
 def _hashable(cell: Any, names: Sequence[str] = ()) -> Any:
-    """Lists become tuples, and a dict that has these names the label of its values for them."""
+    """A hashable cell: a list becomes a tuple, and a dict with the keys `names` becomes their values."""
     if isinstance(cell, list | tuple | set | np.ndarray):
         return tuple(_hashable(member, names) for member in cell)
     if isinstance(cell, dict) and names and cell.keys() >= set(names):

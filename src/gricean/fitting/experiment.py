@@ -20,13 +20,13 @@ from gricean.fitting.shares import POINTS
 from gricean.fitting.trials import Trials
 
 MAX_WORK = 100_000_000
-"""Nodes times the numbers computed at each: a few gigabytes, and a few seconds a step."""
+"""The limit on grid nodes × numbers computed per node: a few gigabytes, and a few seconds a step."""
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From a point to the negative log-likelihood, with any penalty on networks, and its gradient."""
 
 Known = tuple[np.ndarray, np.ndarray]
-"""Each row's person, or -1 for a stranger; and people × nodes, where each is likely to lie."""
+"""Each row's participant, or -1 for a new one; and participants × nodes, their posterior over the grid."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Expectations:
     means: list[np.ndarray]
     """For each table, conditions × options: the expected response, from 0 to 1."""
     beliefs: np.ndarray
-    """Participants × nodes: where each participant is likely to lie, given their trials."""
+    """Participants × nodes: each participant's posterior over the grid, given their trials."""
 
 
 class Experiment:
@@ -56,7 +56,7 @@ class Experiment:
         self.model, self.varying, self.by = model, tuple(varying), by
         self.tables = [Observations(model.game, table, answers, [self.by]) for table in trials]
         points = [table for table in self.tables if table.holds_points()]
-        for table in () if varying else points:  # or else it may be the participants that differ so much
+        for table in () if varying else points:  # varying participants may explain the extra dispersion
             table.count = table.count / POINTS
         self.count = np.concatenate([table.count for table in self.tables])
         self.has_shares = bool(points or (self.count % 1).any())
@@ -70,7 +70,7 @@ class Experiment:
         self.merged = [rows for _, rows in merged]
         """For each table, each row's position among its distinct responses."""
         self.conditions = [batch.condition[rows] for batch, rows in merged]
-        """And among its distinct conditions."""
+        """For each table, each row's position among its distinct conditions."""
         if not self._use(Grid(len(varying), refinement)):
             raise InputError("This experiment is too large for so many varying parameters. Let fewer vary.")
 
@@ -108,22 +108,21 @@ class Experiment:
         return codes, values.rename(by)
 
     def labelled(self, parts: Sequence[pd.DataFrame | pd.Series]) -> pd.DataFrame | pd.Series:
-        """Something for each table's rows, under the index that they came with."""
+        """One part for each table, joined into one, with the index of that table's rows."""
         parts = [x.set_axis(table.columns.frame.index) for x, table in zip(parts, self.tables, strict=True)]
         return pd.concat(parts, keys=range(len(parts))) if parts[1:] else parts[0]
 
     def predictions(self, point: np.ndarray, known: Known | None = None) -> tuple[pd.DataFrame, np.ndarray]:
-        """For each row, the probability of each response, and the log-likelihood of its own times its count.
+        """For each row, the probability of each response, and count × the observed one's log-likelihood.
 
-        They are averaged over the population or, for a row of someone `known`, over where that one may lie.
+        Both are averaged over the population or, for a `known` participant, over that person's posterior.
         """
         outcomes = self.likelihood.at_nodes(point, self.batches())[0]
         person, beliefs = known or (np.full(len(self.count), -1), [])
         weights = np.array([*beliefs, np.exp(self.likelihood.grid.log_weights)])
         frames, logs = [], []
-        for n, (table, outcome, people) in enumerate(
-            zip(self.tables, outcomes, self.split(person), strict=True)
-        ):
+        parts = zip(self.tables, outcomes, self.split(person), strict=True)
+        for n, (table, outcome, people) in enumerate(parts):
             chances, own = np.empty((table.size, table.task.options)), np.empty(table.size)
             for who, rows in pd.Series(people).groupby(people).indices.items():
                 chances[rows] = _average(weights[who], outcome.probabilities)[self.conditions[n][rows]]
@@ -134,7 +133,7 @@ class Experiment:
         return self.labelled(frames), counted(np.concatenate(logs), self.count)
 
     def among(self, people: pd.Index, by: str) -> np.ndarray:
-        """Each row's position among these people, or -1 if it is a stranger's or names nobody."""
+        """Each row's position among `people`, or -1 if it names someone else or nobody."""
         labels = LabelIndex(people.tolist(), by)
         return np.concatenate([table.columns.search(table.column_of(by), labels) for table in self.tables])
 
@@ -155,22 +154,19 @@ class Experiment:
         return objective
 
     def evaluate(self, point: np.ndarray, included: np.ndarray | bool = True) -> Expectations:
-        """The population's mean responses at a point, and what the `included` rows say of each person."""
+        """The population's mean responses at a point, and each person's posterior given `included` rows."""
         outcomes, joint = self.likelihood.at_nodes(point, self.batches(included))
-        with np.errstate(invalid="ignore"):  # NaN for a participant who did the impossible
+        with np.errstate(invalid="ignore"):  # NaN for a participant with a response of probability 0
             beliefs = joint - np.logaddexp.reduce(joint, axis=1, keepdims=True)
         weights = np.exp(self.likelihood.grid.log_weights)
-        return Expectations(
-            [np.tensordot(weights, outcome.means, 1) for outcome in outcomes], np.exp(beliefs)
-        )
+        means = [np.tensordot(weights, outcome.means, 1) for outcome in outcomes]
+        return Expectations(means, np.exp(beliefs))
 
     def check(self, point: np.ndarray) -> None:
-        """Refuse a start from which no search could move, and say which row is to blame."""
+        """Raise an error if the likelihood is zero or undefined at the start, naming the row at fault."""
         self.parameters.check(point, "at the starting values")
-        outcomes, weights = (
-            self.likelihood.at_nodes(point, self.batches())[0],
-            self.likelihood.grid.log_weights,
-        )
+        outcomes = self.likelihood.at_nodes(point, self.batches())[0]
+        weights = self.likelihood.grid.log_weights
         for n, (table, outcome) in enumerate(zip(self.tables, outcomes, strict=True)):
             undefined = np.isnan(_average(np.exp(weights), outcome.probabilities)[self.conditions[n], 0])
             table.check(counted(outcome.logs.max(axis=0)[self.merged[n]], table.count), undefined)
@@ -186,7 +182,7 @@ def _average(weights: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 
 def _merge(table: Observations, person: np.ndarray) -> tuple[Batch, np.ndarray]:
-    """Rows that are alike become one, so that a million trials cost no more than their distinct kinds."""
+    """Merge identical rows, so that the cost grows with the number of distinct trials only."""
     condition, conditions = _distinct(table.cell, *table.mixture.T)
     rows, responses = _distinct(condition, table.option, table.rating, person)
     answers = (column[responses] for column in (condition, table.option, table.rating, person, table.count))
@@ -194,7 +190,7 @@ def _merge(table: Observations, person: np.ndarray) -> tuple[Batch, np.ndarray]:
 
 
 def _distinct(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's kind, and a row of each kind, padded to a round length that similar data will share."""
+    """Each row's group of equal rows, and one row per group, padded so that similar data share a shape."""
     kinds = np.zeros(len(columns[0]), int)
     for column in columns:
         codes, values = pd.factorize(column)

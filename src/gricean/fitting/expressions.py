@@ -21,7 +21,7 @@ def sigmoid(xp: Any, values: Array) -> Array:
 
 
 def _power(xp: Any, base: Array, exponent: Array) -> Array:
-    """A base of zero, such as a false truth value, passes on no gradient: the true one may be infinite."""
+    """base ** exponent, with gradient 0 at a base of 0 (such as a false truth value), where it may be inf."""
     zero = (base == 0) & (exponent > 0)
     return xp.where(zero, 0.0, (base + zero) ** exponent)
 
@@ -62,7 +62,7 @@ class Functions:
         return self._operation("power", (self, 0.5))
 
     def sigmoid(self) -> Any:
-        """1 / (1 + exp(-x)): a threshold soft enough to fit."""
+        """1 / (1 + exp(-x)): a differentiable threshold."""
         return self._operation("sigmoid", (self,))
 
 
@@ -97,7 +97,7 @@ def _with_functions(kind: type) -> type:
 
 
 def operation(name: str, operands: Sequence[Any]) -> Any:
-    """One of `OPERATIONS`, recorded: on numbers and expressions, or on each cell of an array among them."""
+    """Record one of `OPERATIONS`, on numbers and expressions, or cell by cell if an operand is an array."""
     if all(isinstance(x, Expression | Real | np.bool_) for x in operands):
         if not any(isinstance(x, Expression) for x in operands):
             with np.errstate(all="ignore"):  # a table is checked as a whole
@@ -146,7 +146,7 @@ class Free(Expression):
     Model over utterance (2), meaning (3)
 
     Args:
-        name: Parameters with one name are one parameter.
+        name: The parameter's name. Parameters with the same name are the same parameter.
         start: Where the search begins.
         low: The lower bound: 0 by default if the parameter is itself α, a weight or a truth value.
         high: The upper bound.

@@ -1,4 +1,4 @@
-"""A fitted model apart from its trials: what is saved, and what `load` returns."""
+"""A fitted model without its trials: what is saved, and what `load` returns."""
 
 import warnings
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ COLUMNS = ["parameter", "estimate", "error", "low", "high", "note"]
 
 
 class FitWarning(UserWarning):
-    """A fit's numbers cannot be taken at face value."""
+    """A fit may be unreliable: for example, it did not converge, or a parameter is not identified."""
 
 
 def warn(notes: list[str]) -> None:
@@ -35,10 +35,10 @@ def warn(notes: list[str]) -> None:
 
 
 class FittedModel:
-    """Estimates, and the model that they make.
+    """A fit's estimates, and the model with those values filled in.
 
     Attributes:
-        model: An ordinary `Model`, for the typical participant. It knows nothing of a lapse rate or power.
+        model: An ordinary `Model`, for the typical participant. It leaves out any lapse rate or power.
         parameters: Each parameter's estimate, standard error and interval, with a note if it is in doubt.
         notes: Reasons to distrust the fit. Each was also a warning.
     """
@@ -56,7 +56,7 @@ class FittedModel:
         self.model = Model.from_game(parameters.fill(np, record.point)[0])
 
     def __getitem__(self, name: str) -> float:
-        """A parameter's estimate."""
+        """The estimate of the parameter `name`."""
         if name not in self.parameters.index:
             raise unknown("parameter", name, self.parameters.index)
         return float(self.parameters.loc[name, "estimate"])
@@ -68,29 +68,31 @@ class FittedModel:
 
     @property
     def aic(self) -> float:
+        """Akaike's information criterion: 2 · parameters - 2 · log-likelihood. Lower is better."""
         return 2 * self.size - 2 * self.log_likelihood
 
     @property
     def bic(self) -> float:
+        """The Bayesian information criterion: log(responses) · parameters - 2 · log-likelihood."""
         return log(self._record.responses) * self.size - 2 * self.log_likelihood
 
     def predict(self, data: Any) -> pd.DataFrame:
         """For each trial, the probability of each response, with any lapse and power.
 
         `data` is laid out as the fitted trials were (a list, if they were several), but needs no responses.
-        Where parameters vary, a participant of the fit has their own. Any other is one of the population.
+        A participant of the fit gets their own varying parameters; anyone else is averaged over them.
         """
         experiment = self._experiment_on(data, answers=False)
         return experiment.predictions(self._record.point, self._known(experiment))[0]
 
     def score(self, data: Any) -> pd.Series:
-        """Each trial's log-likelihood, under the same predictions."""
+        """The log-likelihood of each trial in `data`, under the probabilities of `predict`."""
         experiment = self._experiment_on(data, answers=True)
         parts = experiment.split(experiment.predictions(self._record.point, self._known(experiment))[1])
         return experiment.labelled([pd.Series(part, name="log_likelihood") for part in parts])
 
     def save(self, path: Source) -> None:
-        """Write JSON for `load`: the model and its estimates, without the trials."""
+        """Write the model and its estimates, without the trials, to `path` as JSON for `load`."""
         storage.write(self._record, path, self._sources)
 
     def __repr__(self) -> str:
@@ -116,12 +118,11 @@ class FittedModel:
         with needs_extra("fit"):
             from gricean.fitting.experiment import Experiment
 
-        layouts = self._record.layouts
+        record, layouts = self._record, self._record.layouts
         tables: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
         if len(tables) != len(layouts):
             raise InputError(f"This model was fitted to {len(layouts)} table(s) of trials; give as many.")
         trials = list(map(Trials.laid_out, tables, layouts))
-        record = self._record
         return Experiment(
             self._free_model, trials, record.varying, answers, record.by, record.refinement, pooled=True
         )
@@ -134,7 +135,7 @@ class FittedModel:
 
 
 def load(path: str | PathLike[str]) -> FittedModel:
-    """A fitted model that `save` wrote. No code in the file is run, and its `model` needs NumPy alone."""
+    """The fitted model that `save` wrote to `path`. No code in it is run, and `model` needs only NumPy."""
     try:
         record = storage.read(path)
         if any(table.values.shape != shape_of(table.axes) for table in record.game.tables()):

@@ -45,7 +45,7 @@ class Grid:
         return np.asarray(logs - np.logaddexp.reduce(logs))
 
     def resolves(self, beliefs: np.ndarray) -> bool:
-        """Whether the usual participant's peak is wide enough, in every direction, to be integrated well.
+        """Whether the median participant's posterior is wide enough, in every direction, to integrate well.
 
         With standard deviation s and spacing h, the relative error is about 2 · exp(-2π² · s² / h²).
         """

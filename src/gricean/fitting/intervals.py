@@ -1,4 +1,4 @@
-"""How sure an estimate is: standard errors, intervals, and what the data leave open."""
+"""The uncertainty of estimates: standard errors, intervals, and parameters that are not identified."""
 
 from functools import cache
 from math import inf, nan, sqrt
@@ -15,14 +15,14 @@ from gricean.fitting.search import Optimum, descend
 from gricean.fitting.shares import repeat_of
 
 FLAT = 1e-6
-"""A curvature this small, beside that of each parameter alone, is none."""
+"""A curvature below this, relative to that of each parameter alone, counts as zero."""
 VAGUE = 1.0
 """Beyond this standard error, on the unconstrained scale, the likelihood is too far from normal to trust."""
 MAX_PROFILED = 30
 
 
 class Uncertainty:
-    """Wald intervals on the unconstrained scale; for a vague parameter, the profile likelihood's interval."""
+    """Wald intervals on the unconstrained scale, or profile-likelihood ones if the error exceeds `VAGUE`."""
 
     def __init__(self, experiment: Experiment, optimum: Optimum, level: float) -> None:
         self._experiment, self._optimum = experiment, optimum
@@ -87,9 +87,9 @@ class Uncertainty:
         objective, start = self._experiment.objective(), self._optimum.point.copy()
         stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
         start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
-        scales, walls = self._parameters.scales(start)[others], self._parameters.walls[others]
+        scales, search_bounds = self._parameters.scales(start)[others], self._parameters.search_bounds[others]
 
-        if n in stuck and direction * centre > 4:  # the search gave up on its way to this very limit
+        if n in stuck and direction * centre > 4:  # the optimiser was already heading for this bound
             return direction * inf
 
         @cache
@@ -98,10 +98,9 @@ class Uncertainty:
                 loss, gradient = objective(np.insert(rest, n, centre + direction * distance))
                 return loss, gradient[others]
 
-            loss = descend(held, start[others], scales, walls, 200, 1e-4).loss if distance else -inf
-            return sqrt(2 * min(max(loss - self._optimum.loss, 0.0), 1e3)) - float(
-                self._z * self._inflation[n]
-            )
+            loss = descend(held, start[others], scales, search_bounds, 200, 1e-4).loss if distance else -inf
+            critical = float(self._z * self._inflation[n])
+            return sqrt(2 * min(max(loss - self._optimum.loss, 0.0), 1e3)) - critical
 
         near, far = 0.0, min(self._z * self._errors[n], 2.0) * self._scales[n] or 1e-9
         while excess(far) < 0:
@@ -111,10 +110,10 @@ class Uncertainty:
         return float(centre + direction * brentq(excess, near, far, xtol=1e-3 * min(far, 1.0)))
 
     def _scores(self) -> np.ndarray | None:
-        """Each participant's gradient, if there are several. Unnamed, they are a condition's repeats.
+        """Each participant's gradient, if there are several. Without names, each repeat counts as one.
 
-        The likelihood of shares does not know how noisy they are. The spread of these gradients does (the
-        sandwich estimator), and Student's t allows for there being few of them.
+        The likelihood of shares does not model their noise, so the variance is estimated from the spread of
+        these gradients (the sandwich estimator). Student's t allows for there being few of them.
         """
         experiment = self._experiment
         named = all(table.participant in table.columns.frame for table in experiment.tables)
@@ -128,18 +127,16 @@ class Uncertainty:
                 "it is. The intervals are those of a single choice. Give each participant's shares."
             )
             return None
-        return np.array(
-            [experiment.objective(person == n)(self._optimum.point)[1] for n in range(person.max() + 1)]
-        )
+        objectives = (experiment.objective(person == n) for n in range(person.max() + 1))
+        return np.array([objective(self._optimum.point)[1] for objective in objectives])
 
     def _explain(self) -> None:
         if not self.converged:
             self.notes.append(
                 "The fit did not converge. Raise steps=, or give other start= values or bounds."
             )
-        names = {
-            note: listing(row[0] for row in self.estimates if row[-1] == note) for *_, note in self.estimates
-        }
+        notes = {row[-1] for row in self.estimates}
+        names = {note: listing(row[0] for row in self.estimates if row[-1] == note) for note in notes}
         if "unidentified" in names:
             self.notes.append(
                 f"The data cannot identify {names['unidentified']}: other values fit as well. "
@@ -154,8 +151,8 @@ class Uncertainty:
 
 
 def _hessian(objective: Objective, point: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """In units of `scales`, by central differences of the exact gradient, which is quicker than compiling
-    second derivatives. A step is shortened until it is small beside the width of the likelihood's peak.
+    """The Hessian in units of `scales`, by central differences of the exact gradient, which is quicker than
+    compiling second derivatives. A step is shortened until it is small relative to the likelihood's peak.
     """
     hessian = np.zeros((len(point), len(point)))
     for n, move in enumerate(np.diag(scales)):
@@ -169,7 +166,7 @@ def _hessian(objective: Objective, point: np.ndarray, scales: np.ndarray) -> np.
 
 
 def _invert(hessian: np.ndarray, rounding: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The pseudo-inverse; the parameters that others can stand in for; and those that change nothing here."""
+    """The pseudo-inverse, and two masks: parameters that trade off against others, and those of no effect."""
     inert = hessian.diagonal() < max(rounding, 1e-4)
     units = np.where(inert, 0.0, 1 / np.sqrt(np.where(inert, 1.0, hessian.diagonal())))
     curvatures, directions = np.linalg.eigh(hessian * np.outer(units, units) + np.diag(inert * 1.0))

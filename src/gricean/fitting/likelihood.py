@@ -75,7 +75,7 @@ class Likelihood:
         return point + (deviations * spreads) @ self._shifts
 
     def outcomes(self, point: Array, batches: Sequence[Batch]) -> list[Outcome]:
-        """What one participant would do."""
+        """Each task's predictions and log-likelihoods for one participant, whose parameters are `point`."""
         xp = namespace(point)
         game, numbers = self.parameters.fill(xp, point)
         outcomes = []
@@ -88,7 +88,7 @@ class Likelihood:
 
     def at_nodes(self, point: np.ndarray, batches: Sequence[Batch]) -> tuple[list[Outcome], np.ndarray]:
         """The outcomes at each node, and log(weight · likelihood) for each participant and node."""
-        if not self.varying.size:  # NumPy has the answer before JAX would have compiled
+        if not self.varying.size:  # NumPy is quicker than compiling with JAX
             with np.errstate(all="ignore"):
                 outcomes = self.outcomes(point, batches)
             return [Outcome(*(x[None] for x in outcome)) for outcome in outcomes], np.zeros((1, 1))
@@ -112,9 +112,9 @@ class Likelihood:
 
 
 compiled = lru_cache(maxsize=8)(Likelihood)
-"""Another experiment of the same design, on the same model, needs no compiling."""
+"""`Likelihood`, cached, so that another experiment with the same design and model is not compiled again."""
 
 
 def counted(logs: Array, counts: Array) -> Array:
-    """count · log-likelihood, where what nobody did may be impossible."""
+    """count · log-likelihood, where 0 · -inf is 0: a response that nobody gave may be impossible."""
     return namespace(logs).where(counts > 0, logs, 0.0) * counts

@@ -19,8 +19,8 @@ from gricean.fitting.shares import are_points
 from gricean.fitting.task import Shown, Task
 from gricean.fitting.trials import Layout, Trials
 
-TELLING = ("response", "count", "rating")
-"""A column with the name of one of these keywords is unlikely to be beside the point."""
+KEYWORD_COLUMNS = ("response", "count", "rating")
+"""A column named after one of these keywords is probably meant for it, so it is never silently ignored."""
 
 
 class Observations:
@@ -41,9 +41,9 @@ class Observations:
             for axis in game.variables
             if any(isinstance(label, str) and "," in label for label in axis.labels)
         ]
-        self.columns = columns = Columns(
-            trials.data, [*self._mentioned, *TELLING, *groups], worded, [layout.count] if layout.count else []
-        )
+        expected = [*self._mentioned, *KEYWORD_COLUMNS, *groups]
+        counts = [layout.count] if layout.count else []
+        self.columns = columns = Columns(trials.data, expected, worded, counts)
         self.given = given = _known(game, layout, given, asked, columns)
         if both := [axis.name for axis in asked if axis in given]:
             raise InputError(f"{listing(both)} cannot be both given to a {layout.agent} and its response.")
@@ -58,16 +58,9 @@ class Observations:
         self.size = len(columns.frame)
         shown, displays = self._displays(game)
         mixed = _mixed(game, layout, (*given, *asked))
+        known, over, scale = tuple(given), tuple(asked), _scale(layout)
         self.task = Task(
-            layout.agent,
-            layout.depth,
-            tuple(given),
-            tuple(asked),
-            mixed,
-            displays,
-            layout.lapse,
-            layout.power,
-            _scale(layout),
+            layout.agent, layout.depth, known, over, mixed, displays, layout.lapse, layout.power, scale
         )
         self.cell = shown * prod(shape_of(self.task.known)) + self._positions(given)
         self.mixture = self._mixture(*mixed) if mixed else np.zeros((self.size, 0))
@@ -81,7 +74,7 @@ class Observations:
         return pd.Index(_labels(self.task.over), tupleize_cols=False)
 
     def column_of(self, name: str) -> str:
-        """The column of "participant" or of a variable. Any other name is a column's own."""
+        """The column that holds "participant" or a variable. Any other name is returned unchanged."""
         roles = {axis.name: column for axis, column in self.given.items()}
         return (roles | {"participant": self.participant}).get(name, name)
 
@@ -93,10 +86,10 @@ class Observations:
         return are_points(pd.factorize(person)[0], self.cell, self.option, self.count)
 
     def check_description(self) -> None:
-        """Refuse an account of the columns that names one that is absent, or passes over a telling one."""
+        """Raise an error if the participant column is absent, or one of `KEYWORD_COLUMNS` is unused."""
         if self.layout.participant:
             self.columns.check(self.layout.participant)
-        for name in TELLING:
+        for name in KEYWORD_COLUMNS:
             if getattr(self.layout, name) is None and name in {*self.columns.frame} - {*self._mentioned}:
                 raise InputError(
                     f"The trials have a column {name!r}. To use it, add {name}={name!r}; "
@@ -126,13 +119,13 @@ class Observations:
         return describe(dict(known)) + (f" in display {display[1] + 1}" if self.task.displays else "")
 
     def _drop_unanswered(self, names: Sequence[str], answers: bool) -> int:
-        columns = self.columns
-        empty = np.any([columns[name].isna() for name in names], axis=0) if answers else None
-        if empty is not None:
-            columns.keep(~empty)
-        if columns.frame.empty:
+        """Drop the rows that lack a response, and return how many there were."""
+        before = len(self.columns.frame)
+        if answers:
+            self.columns.keep(~np.any([self.columns[name].isna() for name in names], axis=0))
+        if self.columns.frame.empty:
             raise InputError("There are no trials with a response.")
-        return 0 if empty is None else int(empty.sum())
+        return before - len(self.columns.frame)
 
     def _read_answers(self, game: Game, asked: dict[Axis, str]) -> None:
         layout, columns = self.layout, self.columns
@@ -156,7 +149,7 @@ class Observations:
         return places
 
     def _displays(self, game: Game) -> tuple[np.ndarray, tuple[Shown, ...]]:
-        """Each row's position among the distinct displays, and those."""
+        """Each row's position among the distinct displays, and those displays."""
         if not (self.layout.meanings or self.layout.utterances):
             return np.zeros(self.size, int), ()
         sides = []
@@ -212,8 +205,8 @@ def _roles(game: Game, layout: Layout) -> tuple[dict[Axis, str], dict[Axis, str]
 def _known(
     game: Game, layout: Layout, given: dict[Axis, str], asked: dict[Axis, str], columns: Columns
 ) -> dict[Axis, str]:
-    """`given`, with what the agent must know. A speaker with beliefs may not know the meaning, but does know
-    any latent variable that is not hers to choose."""
+    """`given`, plus the variables that the agent must know. A speaker with beliefs may not know the meaning,
+    but does know any latent variable that she does not choose."""
     needed: Axes = (game.utterance,)
     if layout.agent == "speaker":
         spare = {*columns.frame.columns} - {*given.values(), *asked.values()}

@@ -1,4 +1,4 @@
-"""All of a model's free numbers as one unconstrained vector, and the way from that back to its tables."""
+"""A model's free parameters as one unconstrained vector, and the mapping from that vector to its tables."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,7 +19,7 @@ from gricean.fitting.tables import Layers, Output, check_size
 LANDMARKS = np.array([0.01, 0.1, 0.3, 0.6, 0.9, 1.5, 3, 6, 12, 30, 100, 1e3, 1e4, 1e5])
 FRACTIONS = np.array([0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98])
 FARTHEST = 1e6
-"""How many times its starting distance a scalar may go from its one bound. Beyond, rounding steers it."""
+"""A scalar may go this many times its starting distance from its one bound. Beyond, rounding dominates."""
 
 
 class Parameters:
@@ -47,11 +47,11 @@ class Parameters:
         self.low, self.high = np.reshape([free.bounds for free in self.scalars], (-1, 2)).T.astype(float)
         self.bounded = np.isfinite(self.low) | np.isfinite(self.high)
         self.units = np.where(self.bounded, 1.0, [max(1, abs(free.first)) for free in self.scalars])
-        self.walls = np.tile([-inf, inf], (self.size, 1))
+        self.search_bounds = np.tile([-inf, inf], (self.size, 1))
         for n in np.flatnonzero(np.isfinite(self.low) != np.isfinite(self.high)).tolist():
             side = 1 if isfinite(self.low[n]) else -1
             reach = max(side * self.unconstrain(np, n, self.scalars[n].first), 0) + np.log(FARTHEST)
-            self.walls[n, int(side > 0)] = side * reach
+            self.search_bounds[n, int(side > 0)] = side * reach
         decays = [np.full(network.size, network.decay) for network in self.networks]
         self.decay = np.concatenate([np.zeros(len(declared)), *decays])
         outputs = [Output(network, n) for network in self.networks for n in range(network.cells)]
@@ -70,14 +70,13 @@ class Parameters:
         weights = [network.draw(random) for network in self.networks]
         noise = jitter * random.normal(size=len(scalars))
         moved = scalars + noise * self.scales(scalars)
-        return np.concatenate(
-            [np.where(anywhere & np.isfinite(self.high - self.low), noise, moved), *weights]
-        )
+        from_middle = anywhere & np.isfinite(self.high - self.low)
+        return np.concatenate([np.where(from_middle, noise, moved), *weights])
 
     def scales(self, point: np.ndarray) -> np.ndarray:
         """For each coordinate, a step that changes its value by about its size, or by 1, and is at most 1.
 
-        Far bounds make a small step in a coordinate a large one in its value. This undoes that.
+        With wide bounds, a small step in a coordinate is a large one in its value. The scales undo that.
         """
         with np.errstate(all="ignore"):
             values = self.values(np, point)
@@ -86,7 +85,7 @@ class Parameters:
         return np.concatenate([scales, np.ones(len(point) - len(scales))])
 
     def landmarks(self, n: int) -> np.ndarray:
-        """Coordinates of the nth scalar at every order of magnitude, and evenly between two bounds."""
+        """Coordinates to try for the nth scalar: each order of magnitude, and a range between two bounds."""
         low, high = self.scalars[n].bounds
         values = np.concatenate([LANDMARKS, -LANDMARKS])
         if isfinite(high - low):
@@ -154,9 +153,8 @@ class _Tape:
         groups = defaultdict(list)
         for node in nodes:
             if isinstance(node, Operation):
-                groups[node.height, node.name, *(isinstance(x, Expression) for x in node.operands)].append(
-                    node
-                )
+                free_operands = [isinstance(x, Expression) for x in node.operands]
+                groups[node.height, node.name, *free_operands].append(node)
 
         places: dict[Any, int] = {leaf: n for n, leaf in enumerate(leaves)}
         self._steps = []

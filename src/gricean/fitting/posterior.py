@@ -54,9 +54,8 @@ def sample(
         raise InputError("Sampling needs at least one chain, and at least 4 draws and 4 warm-up steps.")
     for name, prior in priors.items():
         parameters.index(name)
-        if not (
-            isinstance(prior, distributions.Distribution) and prior.shape() == () and not prior.is_discrete
-        ):
+        is_numpyro = isinstance(prior, distributions.Distribution)
+        if not (is_numpyro and prior.shape() == () and not prior.is_discrete):
             raise InputError(
                 f"The prior of {name!r} must be a continuous NumPyro distribution over one number."
             )
@@ -83,7 +82,7 @@ def sample(
         people = {experiment.by: list(experiment.people)} if experiment.varying else {}
         dimensions = {f"{name}[{experiment.by}]": [experiment.by] for name in experiment.varying}
         result = arviz.from_numpyro(run, coords=people, dims=dimensions, log_likelihood=pointwise)
-        return result, _doubts(run, parameters.names)
+        return result, _diagnostics(run, parameters.names)
 
 
 def _program(experiment: Experiment, priors: Mapping[str, Any], pointwise: bool) -> None:
@@ -97,17 +96,15 @@ def _program(experiment: Experiment, priors: Mapping[str, Any], pointwise: bool)
     points = jnp.concat([coordinates, *weights])[None]
     if experiment.varying:
         shape = [len(experiment.people), len(experiment.varying)]
-        points = likelihood.individuals(
-            points[0], numpyro.sample(DEVIATIONS, distributions.Normal().expand(shape))
-        )
+        deviations = numpyro.sample(DEVIATIONS, distributions.Normal().expand(shape))
+        points = likelihood.individuals(points[0], deviations)
         values = jax.vmap(lambda point: parameters.values(jnp, point))(points)
         for name, n in zip(experiment.varying, likelihood.varying, strict=True):
             numpyro.deterministic(f"{name}[{experiment.by}]", values[:, n])
 
     outcomes = jax.vmap(likelihood.outcomes, (0, None))(points, batches)
-    logs = [
-        x.logs[batch.person, np.arange(len(batch.person))] for x, batch in zip(outcomes, batches, strict=True)
-    ]
+    pairs = zip(outcomes, batches, strict=True)
+    logs = [outcome.logs[batch.person, np.arange(len(batch.person))] for outcome, batch in pairs]
     counts = [batch.count for batch in batches]
     if pointwise:
         logs, counts = [x[rows] for x, rows in zip(logs, experiment.merged, strict=True)], [experiment.count]
@@ -115,7 +112,7 @@ def _program(experiment: Experiment, priors: Mapping[str, Any], pointwise: bool)
 
 
 def _within_bounds(free: Free, prior: Any) -> Any:
-    """The prior, cut to the parameter's bounds if it reaches past them."""
+    """The prior, truncated to the parameter's bounds if it reaches past them."""
     least, most = getattr(prior.support, "lower_bound", -inf), getattr(prior.support, "upper_bound", inf)
     low, high = free.bounds
     if low <= least and most <= high:
@@ -126,10 +123,10 @@ def _within_bounds(free: Free, prior: Any) -> Any:
     within = constraints.interval(low, high)
     if not isfinite(high - low):
         within = constraints.greater_than(low) if isfinite(low) else constraints.less_than(high)
-    return _Cut(prior, within)
+    return _Truncated(prior, within)
 
 
-class _Cut(distributions.ImproperUniform):  # type: ignore[misc]
+class _Truncated(distributions.ImproperUniform):  # type: ignore[misc]
     """A prior's density, unnormalised, on part of its support."""
 
     def __init__(self, prior: Any, support: Any) -> None:
@@ -140,7 +137,7 @@ class _Cut(distributions.ImproperUniform):  # type: ignore[misc]
         return self._prior.log_prob(value)
 
 
-def _doubts(run: Any, names: list[str]) -> list[str]:
+def _diagnostics(run: Any, names: list[str]) -> list[str]:
     notes, chains = [], run.get_samples(group_by_chain=True)
     if unmixed := [name for name in names if not split_gelman_rubin(np.asarray(chains[name])) < 1.02]:
         notes.append(f"The chains disagree about {listing(unmixed)} (R-hat above 1.02). Take more draws.")

@@ -25,7 +25,7 @@ UNRESOLVED = (
 
 
 class Fit(FittedModel):
-    """What `fit` returns."""
+    """What `fit` returns: a `FittedModel` that keeps its trials, for plots, validation and sampling."""
 
     def __init__(self, experiment: Experiment, search: Optimiser, level: float) -> None:
         self.experiment, self._search = experiment, search
@@ -42,23 +42,22 @@ class Fit(FittedModel):
         notes = uncertainty.notes if resolved else [UNRESOLVED]
         if skipped := sum(table.skipped for table in experiment.tables):
             notes.append(f"Rows left out for having no response: {skipped:,}.")
-        super().__init__(
-            FitRecord(
-                game=experiment.model.game,
-                layouts=tuple(table.layout for table in experiment.tables),
-                varying=experiment.varying,
-                extras=parameters.extras,
-                point=optimum.point,
-                estimates=uncertainty.estimates,
-                level=level,
-                log_likelihood=float(parameters.decay @ optimum.point**2 / 2 - optimum.loss),
-                responses=float(experiment.count.sum()),
-                converged=uncertainty.converged,
-                notes=tuple(notes),
-                by=experiment.by,
-                refinement=experiment.likelihood.grid.refinement,
-            )
+        record = FitRecord(
+            game=experiment.model.game,
+            layouts=tuple(table.layout for table in experiment.tables),
+            varying=experiment.varying,
+            extras=parameters.extras,
+            point=optimum.point,
+            estimates=uncertainty.estimates,
+            level=level,
+            log_likelihood=float(parameters.decay @ optimum.point**2 / 2 - optimum.loss),
+            responses=float(experiment.count.sum()),
+            converged=uncertainty.converged,
+            notes=tuple(notes),
+            by=experiment.by,
+            refinement=experiment.likelihood.grid.refinement,
         )
+        super().__init__(record)
         self._sources = [table.source for table in experiment.tables if table.source]
 
     @cached_property
@@ -78,13 +77,14 @@ class Fit(FittedModel):
         return pd.DataFrame(self._beliefs @ values, experiment.people, list(experiment.varying))
 
     def profile(self, name: str) -> tuple[float, float]:
-        """A parameter's interval by the profile likelihood, which does not assume a normal estimate."""
+        """The profile-likelihood interval (low, high) of parameter `name`. It does not assume normality."""
         return self._uncertainty.profile(self.experiment.parameters.index(name))
 
     def cross_validate(self, by: str = "participant", *, folds: int = 10, seed: int = 0) -> CrossValidation:
-        """Hold out whole groups in turn: participants, or the values of any variable or column.
+        """Held-out log-likelihoods and predictions, holding out whole groups in turn.
 
-        Each fold is fitted afresh from the declared starting values, not from this fit's estimates.
+        `by` names the groups: "participant", or any variable or column. They are split into `folds` at random
+        with `seed`. Each fold is fitted from the declared starting values, not from this fit's estimates.
         """
         experiment, unfinished = self.experiment, []
 
@@ -111,7 +111,9 @@ class Fit(FittedModel):
         """Draws from the posterior, in ArviZ's container.
 
         Args:
-            priors: A NumPyro distribution for any parameter, by name. It is cut to the parameter's bounds.
+            priors: A NumPyro distribution for any parameter, by name. It is truncated to its bounds.
+            draws: How many draws each of the `chains` keeps, after `warmup` steps of tuning.
+            seed: The sampler's random seed.
             pointwise: Whether to keep each row's log-likelihood in each draw, for `arviz.loo`.
         """
         with needs_extra("fit"):

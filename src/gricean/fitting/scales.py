@@ -16,7 +16,7 @@ class ForcedChoice:
     """The response is chosen with probability p."""
 
     def numbers(self) -> list[Cell]:
-        """What the other methods need to be given values for."""
+        """The scale's parameters, whose values the other methods take as `numbers`."""
         return []
 
     def log_likelihood(self, logs: Array, ratings: Array, numbers: Array) -> Array:
@@ -66,11 +66,10 @@ class Likert:
     def log_likelihood(self, logs: Array, ratings: Array, numbers: Array) -> Array:
         xp = namespace(logs)
         level, last = xp.round(ratings * (len(self.levels) - 1)).astype(int), len(self.levels) - 1
-        bottom, top = ((numbers[n] - xp.exp(logs)) / numbers[0] for n in (level, xp.minimum(level + 1, last)))
-        bottom, top = (
-            xp.where(level == 0, -40 - abs(top), bottom),
-            xp.where(level == last, 40 + abs(bottom), top),
-        )
+        thresholds = numbers[level], numbers[xp.minimum(level + 1, last)]
+        lower, upper = ((threshold - xp.exp(logs)) / numbers[0] for threshold in thresholds)
+        bottom = xp.where(level == 0, -40 - abs(upper), lower)
+        top = xp.where(level == last, 40 + abs(lower), upper)
         # Φ(top) - Φ(bottom), taken in the lower tail, where it does not cancel.
         larger, smaller = _log_cdf(xp.minimum(top, -bottom)), _log_cdf(xp.minimum(bottom, -top))
         return larger + xp.log(-xp.expm1(smaller - larger))

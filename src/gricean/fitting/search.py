@@ -13,7 +13,7 @@ from gricean.fitting.parameters import Parameters
 MAX_SCANNED = 30
 MAX_RESTARTS = 5
 GAIN = 1e-6
-"""A smaller rise in the log-likelihood is none."""
+"""A smaller rise in the log-likelihood does not count as an improvement."""
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,14 @@ class Optimum:
     point: np.ndarray
     loss: float
     finished: bool
-    """Whether the search stopped by itself, rather than for want of steps."""
+    """Whether the optimiser stopped by itself, rather than running out of steps."""
 
 
 @dataclass(frozen=True)
 class Optimiser:
     """L-BFGS from several starts: the declared values, the best of a `scan` from there, and random ones.
 
-    A search also stops where the likelihood is merely flat, so the best end is scanned for higher ground.
+    L-BFGS also stops on plateaus, so the best result is scanned for a better point to restart from.
     """
 
     starts: int
@@ -42,7 +42,7 @@ class Optimiser:
 
     def run(self, objective: Objective, parameters: Parameters) -> Optimum:
         def search(start: np.ndarray) -> Optimum:
-            return descend(objective, start, parameters.scales(start), parameters.walls, self.steps)
+            return descend(objective, start, parameters.scales(start), parameters.search_bounds, self.steps)
 
         random = np.random.default_rng(self.seed)
         best = search(parameters.start(random))
@@ -73,24 +73,24 @@ def descend(
     objective: Objective,
     start: np.ndarray,
     scales: np.ndarray,
-    walls: np.ndarray,
+    search_bounds: np.ndarray,
     steps: int,
     tolerance: float = 1e-7,
 ) -> Optimum:
-    """The minimum nearest to `start`, within the `walls`. Steps are measured in each coordinate's scale."""
+    """The local minimum from `start`, within `search_bounds`. Steps are in units of `scales`."""
     first = objective(start)[0]
     if not (isfinite(first) and start.size):
         return Optimum(start, first if isfinite(first) else inf, finished=not start.size)
 
     def scaled(move: np.ndarray) -> tuple[float, np.ndarray]:
-        """An undefined point looks like high ground, from which the line search backs off."""
+        """The loss and gradient. An undefined point gets a high loss, so that the line search backs off."""
         loss, gradient = objective(start + scales * move)
         if isfinite(loss) and np.isfinite(gradient).all():
             return loss, scales * gradient
         return first + abs(first) + 1, np.zeros_like(move)
 
     options = {"maxiter": steps, "maxfun": 20 * steps, "maxcor": 30, "ftol": tolerance**2, "gtol": tolerance}
-    bounds = Bounds(*(walls.T - start) / scales)
+    bounds = Bounds(*(search_bounds.T - start) / scales)
     found = minimize(scaled, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     end = start + scales * found.x
     return Optimum(end, objective(end)[0], finished=found.status != 1)

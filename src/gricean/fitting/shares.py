@@ -1,4 +1,4 @@
-"""Telling points out of 100, which people spread over the options, from counts of 100 choices."""
+"""Distinguishing 100 points that a person spreads over the options from counts of 100 separate choices."""
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ def are_points(person: np.ndarray, cell: np.ndarray, option: np.ndarray, count: 
     """Whether each trial's counts add up to 100, but differ between trials as counts of choices would not.
 
     A trial is a participant's first, second, … row for each option in one cell. Pearson's χ² is the test.
-    Points that pass for choices may be treated as choices, since their intervals are then the same.
+    Points that the test mistakes for choices do no harm, since their intervals are then the same.
     """
     if count.sum() < 2 * POINTS or count.max() < POINTS / (option.max() + 2):
         return False

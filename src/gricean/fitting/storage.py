@@ -49,7 +49,7 @@ class FitRecord:
     by: str = "participant"
     """What the `varying` parameters vary by."""
     refinement: int = 0
-    """Of the grid over them."""
+    """The refinement of the `Grid` over the `varying` parameters."""
 
 
 FORMAT_NAMES: dict[str, tuple[type, str]] = {
@@ -139,9 +139,8 @@ class _Encoder:
         if kind := _TYPES.get(type(value)):
             key = value if isinstance(value, Free | Layers) else id(value)
             if key not in self._places:
-                parts = {
-                    field: self.encode(getattr(value, name)) for field, name in attributes_of(kind).items()
-                }
+                attributes = attributes_of(kind)
+                parts = {field: self.encode(getattr(value, name)) for field, name in attributes.items()}
                 self._places[key] = len(self.objects)
                 self.objects.append({"type": kind, **parts})
             return {"object": self._places[key]}

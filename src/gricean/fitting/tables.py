@@ -24,7 +24,7 @@ def check_size(parameters: int, owner: str) -> None:
 
 
 class FreeArithmetic(Arithmetic):
-    """A free table, which gets its shape from its place in a model. Arithmetic on it waits till then."""
+    """A free table, which gets its shape from its place in a model. Arithmetic is deferred until then."""
 
     def _operation(self, name: str, operands: tuple[Any, ...]) -> "TableOperation":
         return TableOperation(name, operands)
@@ -41,10 +41,9 @@ class TableOperation(FreeArithmetic):
         return self._cells(slot, anchored=True)
 
     def _cells(self, slot: Slot, anchored: bool) -> Table:
-        """A free table stays `anchored` at its first cell while only its ratios, or differences, matter."""
-        keeping = (
-            ("add", "subtract", "multiply", "log") if slot.signed else ("multiply", "divide", "power", "exp")
-        )
+        """The table. A free table is `anchored` (first cell fixed) if only ratios or differences matter."""
+        on_costs, on_weights = ("add", "subtract", "multiply", "log"), ("multiply", "divide", "power", "exp")
+        keeping = on_costs if slot.signed else on_weights
         signed = {"exp": True, "sigmoid": True, "abs": True, "log": False}.get(self.name, slot.signed)
         tables = []
         for place, operand in enumerate(self.operands):
@@ -67,7 +66,9 @@ class FreeTable(FreeArithmetic):
     first cell of each distribution is its reference: a weight of 1, or a cost of 0.
 
     Args:
+        name: The prefix of the parameters' names.
         over: The variables that the table depends on. By default, those that an array there would have.
+        start: Every cell's starting value. `low` and `high` are every cell's bounds, as in `Free`.
     """
 
     name: str
@@ -101,12 +102,14 @@ class FreeTable(FreeArithmetic):
 class Network(FreeArithmetic):
     """A table computed by a network: one-hot inputs, sigmoid units, and a sigmoid for each meaning.
 
-    In a table that is not over meanings, there is an output for each of whatever it is over.
+    In a table over other variables than the meaning, there is an output for each of their values.
 
     Args:
-        inputs: The variables that it sees. By default the contexts and, in semantics, the utterance.
-        hidden: The number of units.
+        name: The network's name. Networks with the same name share their weights.
+        inputs: Its input variables. By default the contexts and, in semantics, the utterance.
+        hidden: The number of hidden units.
         decay: The fit subtracts decay · Σ weight² / 2 from the log-likelihood.
+        share: (position, total) among the tables that share this network. `for_each` sets it.
     """
 
     name: str
@@ -115,14 +118,13 @@ class Network(FreeArithmetic):
     hidden: int = 16
     decay: float = 0.1
     share: tuple[int, int] | None = None
-    """Which of how many tables this is, if they share the network. `for_each` sets it."""
 
     def __post_init__(self) -> None:
         if not (isinstance(self.hidden, int) and self.hidden > 0 and self.decay >= 0):
             raise InputError(f"The network {self.name!r} needs at least one hidden unit, and a decay ≥ 0.")
 
     def for_each(self, strategies: Iterable[Any]) -> dict[Any, "Network"]:
-        """A table for each strategy, all from this one network, which takes the strategy as an input."""
+        """A dict with a table for each of `strategies`, from one network with the strategy as an input."""
         labels = list(strategies)
         return {label: replace(self, share=(n, len(labels))) for n, label in enumerate(labels)}
 
@@ -186,6 +188,5 @@ class Output(Expression):
 def _chosen(names: str | Sequence[str] | None, slot: Slot, default: Axes) -> Axes:
     if names is None:
         return default
-    return tuple(
-        named(slot.available, x) for x in dict.fromkeys([names] if isinstance(names, str) else names)
-    )
+    distinct = dict.fromkeys([names] if isinstance(names, str) else names)
+    return tuple(named(slot.available, name) for name in distinct)

@@ -58,7 +58,7 @@ class Task:
         axes = self.rows + self.over
         shown = self._displayed(game).offered
         offers = contract([Table.full((), 0.0), *map(log, shown)], keep=axes)
-        if all(table.values.dtype == bool for table in shown):  # or else each repeat is a further chance
+        if all(table.values.dtype == bool for table in shown):  # otherwise repeats make a guess likelier
             offers = support(offers)
         return np.reshape(normalise(offers, self.over).spread(axes).values, (-1, self.options))
 

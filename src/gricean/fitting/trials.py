@@ -1,4 +1,4 @@
-"""A table of trials, and the user's account of what its columns hold."""
+"""A table of trials, and the user's description of its columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -119,6 +119,7 @@ class Trials:
 
     @classmethod
     def laid_out(cls, data: "pd.DataFrame | str | PathLike[str]", layout: Layout) -> Self:
+        """The trials in `data`, described by a `layout` that is already checked."""
         trials = cls(data)
         trials.layout = layout
         return trials

@@ -54,7 +54,7 @@ def as_options(options: Any) -> Sequence[Any] | Mapping[Any, Any]:
         raise InputError(f"Sample from a list, a dict or a Distribution, not from {type(options).__name__}.")
     if isinstance(options, np.ndarray) and options.ndim == 1:
         options = options.tolist()
-    return list(islice(options, MAX_LABELS + 1))  # enough for an endless one to be refused
+    return list(islice(options, MAX_LABELS + 1))  # one over the limit, so an endless iterator is refused
 
 
 def _log_probabilities(weights: Mapping[Any, Any]) -> list[float]:

@@ -1,4 +1,4 @@
-"""Noticing that a program draws random numbers of its own, which exact enumeration cannot follow."""
+"""Detecting that a program draws random numbers of its own, which exact enumeration cannot follow."""
 
 import random
 import sys
@@ -28,12 +28,7 @@ def random_states(program: Callable[..., Any]) -> list[Any]:
     states: list[Any] = [random.getstate(), randomness.shared.getstate()]
     states += [each.getstate() for each in reached if type(each) is random.Random]
     if "numpy.random" in sys.modules:
-        legacy: list[Any] = [
-            np.random,
-            *(each for each in reached if isinstance(each, np.random.RandomState)),
-        ]
-        states += [(state[1].tobytes(), *state[2:]) for state in (each.get_state() for each in legacy)]
-        states += [
-            repr(each.bit_generator.state) for each in reached if isinstance(each, np.random.Generator)
-        ]
+        legacy: list[Any] = [np.random, *(x for x in reached if isinstance(x, np.random.RandomState))]
+        states += [(state[1].tobytes(), *state[2:]) for state in (x.get_state() for x in legacy)]
+        states += [repr(x.bit_generator.state) for x in reached if isinstance(x, np.random.Generator)]
     return states

@@ -1,4 +1,4 @@
-"""The five words that programs are written in."""
+"""The primitives of probabilistic programs: `marginal`, `sample`, `factor`, `condition` and `observe`."""
 
 import inspect
 from collections.abc import Callable, Iterable
@@ -19,9 +19,9 @@ P = ParamSpec("P")
 
 MAX_PATHS = 2_000_000
 TRIES = 3
-"""Another thread may draw a random number while a program runs, but hardly each time."""
+"""Runs before a change in random state is blamed on the program: another thread may have caused one."""
 RERUNS = 12
-"""A generator that a program makes for itself is harmless if it is seeded, which shows in like results."""
+"""Reruns of a program that makes its own generator. If all agree, it is seeded, and so is harmless."""
 
 
 @overload
@@ -29,7 +29,7 @@ def marginal(program: Callable[P, Any], /, *, most_paths: int = ...) -> Callable
 @overload
 def marginal(*, most_paths: int) -> Callable[[Callable[P, Any]], Callable[P, Distribution]]: ...
 def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = MAX_PATHS) -> Any:
-    """Turn a program into a function that gives the exact distribution of its return value.
+    """Turn `program` into a function that gives the exact distribution of its return value.
 
     >>> @marginal
     ... def larger_die(at_least):
@@ -57,9 +57,8 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
         found = work.memo.get(key)
         if found is None:
             arguments = signature.bind(*args, **kwargs).arguments
-            found = Enumeration(name, partial(program, *args, **kwargs), work, orders).remember(
-                key, arguments
-            )
+            enumeration = Enumeration(name, partial(program, *args, **kwargs), work, orders)
+            found = enumeration.remember(key, arguments)
         if isinstance(found, InputError):
             raise found.with_traceback(None)
         return found
@@ -71,10 +70,8 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
         for _ in range(TRIES):
             before, found = random_states(program), solved(Work(most_paths), args, kwargs)
             if random_states(program) == before:
-                reruns = (
-                    solved(Work(most_paths), args, kwargs) for _ in range(RERUNS * makes_generator(program))
-                )
-                if all(dict(again) == dict(found) for again in reruns):
+                reruns = RERUNS if makes_generator(program) else 0
+                if all(dict(solved(Work(most_paths), args, kwargs)) == dict(found) for _ in range(reruns)):
                     return found
                 break
         raise InputError(
@@ -86,7 +83,7 @@ def marginal(program: Callable[..., Any] | None = None, /, *, most_paths: int = 
 
 
 def sample(options: Iterable[Any]) -> Any:
-    """One of the options: a list (uniform), a dict of weights or a `Distribution`.
+    """One of the `options`: a list (uniform), a dict of weights or a `Distribution`.
 
     Under `marginal`, each option is taken in turn. Elsewhere one is drawn at random; see `gricean.seed`.
     """

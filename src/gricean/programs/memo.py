@@ -39,15 +39,11 @@ def fingerprint(value: Any) -> object:
     if isinstance(value, Set):
         return kind, frozenset(map(fingerprint, value))
     if isinstance(value, np.ndarray):
-        return (
-            kind,
-            value.dtype,
-            value.shape,
-            fingerprint(value.tolist()) if value.dtype.hasobject else value.tobytes(),
-        )
+        cells = fingerprint(value.tolist()) if value.dtype.hasobject else value.tobytes()
+        return kind, value.dtype, value.shape, cells
     if is_dataclass(value) and not isinstance(value, type):
         return kind, *(fingerprint(getattr(value, part.name)) for part in fields(value))
-    return (kind, value) if isinstance(value, Hashable) else object()  # what has no key is never found again
+    return (kind, value) if isinstance(value, Hashable) else object()  # unhashable: never memoised
 
 
 def contents(variable: CellType) -> object:

@@ -17,20 +17,19 @@ KeyOrders = dict[frozenset[Any], tuple[Any, ...]]
 
 
 class Outcomes:
-    """The log weights of the paths to each return value, which is kept as a tuple with a label a variable."""
+    """The log weights of the paths to each return value, stored as a tuple with one label per variable."""
 
     def __init__(self, name: str, orders: KeyOrders) -> None:
         self.name, self.orders = name, orders
         self.scores: dict[tuple[Any, ...], list[float]] = {}
         self.keys: tuple[Any, ...] = ()
         self.sources: list[tuple[int, int, RandomChoice]] = []
-        """(variable, place in the trail, choice), where the variable has been that choice on every path."""
+        """(variable, place in the trail, choice), for each variable that equals a choice on every path."""
 
     def add(self, value: Any, score: float, trail: list[RandomChoice]) -> None:
         if not self.scores:
-            self.keys = (
-                self.orders.setdefault(frozenset(value), tuple(value)) if isinstance(value, dict) else ()
-            )
+            if isinstance(value, dict):
+                self.keys = self.orders.setdefault(frozenset(value), tuple(value))
             self.sources = [(n, *step) for n in range(len(self.keys) or 1) for step in enumerate(trail)]
         labels = self._labels(value) if self.keys else (value,)
         try:

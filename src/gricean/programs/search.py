@@ -17,7 +17,7 @@ from gricean.programs.choices import RandomChoice
 from gricean.programs.outcomes import KeyOrders, Outcomes
 
 PATHS_PER_CALL = 20
-"""What a nested call counts for against the limit on paths: about its cost in time."""
+"""How many paths a nested call counts as, towards the limit: roughly its cost in time."""
 MAX_CHOICES = 1_000
 MAX_FACTORS = 1_000_000
 """Limits for a single path, which stop a program that never ends."""
@@ -28,7 +28,7 @@ SHOWN = (str, int, tuple, Real)
 
 
 class RuledOut(BaseException):
-    """Ends a path of weight zero. It is no `Exception`, so that a program's own handlers let it through."""
+    """Ends a path of weight zero. It is not an `Exception`, so a program's own handlers do not catch it."""
 
 
 @dataclass
@@ -101,9 +101,8 @@ class Enumeration:
         self.choices = place + 1
         self.score += choice.logs[choice.taken]
         # A list's options are this run's own objects, which the program is free to change.
-        choice.label = label = (options if choice.is_listed else choice.labels)[
-            choice.positions[choice.taken]
-        ]
+        labels = options if choice.is_listed else choice.labels
+        choice.label = label = labels[choice.positions[choice.taken]]
         return label
 
     def weigh(self, log_weight: float) -> None:
@@ -147,7 +146,7 @@ class Enumeration:
             raise self._too_many()
 
     def _probe(self) -> None:
-        """Refuse a hopeless program now, rather than at the limit.
+        """Estimate the number of paths from random runs, and fail early if it is far over the limit.
 
         The product of the branchings along a random path has the number of paths as its mean (Knuth). So
         within the limit, Markov's inequality bounds the chance that k of n such products reach x by

@@ -16,6 +16,7 @@ HEADINGS = {
     "calibration_error": "calibration error",
 }
 MASS = {"p_correct": "correct", "p_incorrect": "incorrect", "p_distractor": "distractor"}
+MASS_NOTE = "Incorrect: the literal or non-literal meaning that was not intended. Distractor: all the others."
 SPLITS = {"strategy": "strategy", "meaning_type": "type of the intended meaning", "file": "file"}
 
 Line = tuple[Sequence[str], Estimates]
@@ -33,21 +34,15 @@ def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
     for split, title in SPLITS.items():
         groups = list(results[0].by.get(split, {}).values())
         groups = [{name: figures[name] for name in HEADINGS if name in figures} for figures in groups]
-        if len(groups) > 1 and groups not in shown:  # two splits often part the scenarios in the same way
+        if len(groups) > 1 and groups not in shown:  # two splits often give the same groups
             shown.append(groups)
             lines = [([*labels, _count(figures)], figures) for labels, figures in _split(results, split)]
             headings = {name: HEADINGS[name] for name in ("p_correct", "accuracy", "strategy_accuracy")}
-            tables.append(
-                _table(
-                    f"By {title}", [split.replace("_", " "), "listener", "n"], lines, headings, _with_interval
-                )
-            )
+            labels = [split.replace("_", " "), "listener", "n"]
+            tables.append(_table(f"By {title}", labels, lines, headings, _with_interval))
     if any("p_incorrect" in result.overall for result in results):
-        note = (
-            "Incorrect: the literal or non-literal meaning that was not intended. Distractor: all the others."
-        )
         tables.append(
-            _table("Mean probability of the meanings", ["listener", "n"], overall, MASS, _value, note)
+            _table("Mean probability of the meanings", ["listener", "n"], overall, MASS, _value, MASS_NOTE)
         )
     labels = ["scenarios", "listener"]
     tables += [
@@ -74,9 +69,8 @@ def _table(
         for names, figures in lines
         if any(name in figures for name in measures)
     ]
-    return TextTable(
-        title, [*labels, *map(headings.__getitem__, measures)], rows, len(labels) - ("n" in labels), note
-    )
+    columns = [*labels, *(headings[name] for name in measures)]
+    return TextTable(title, columns, rows, len(labels) - ("n" in labels), note)
 
 
 def _split(results: Sequence[Result], split: str) -> list[Line]:
@@ -90,12 +84,8 @@ def _split(results: Sequence[Result], split: str) -> list[Line]:
 
 
 def _family(results: Iterable[Result], prefix: str) -> dict[str, str]:
-    return {
-        name: name.removeprefix(prefix)
-        for result in results
-        for name in result.overall
-        if name.startswith(prefix)
-    }
+    names = (name for result in results for name in result.overall)
+    return {name: name.removeprefix(prefix) for name in names if name.startswith(prefix)}
 
 
 def _detection(results: Sequence[Result]) -> TextTable:
@@ -105,9 +95,8 @@ def _detection(results: Sequence[Result]) -> TextTable:
             names = zip(DETECTION_MEASURES, detection_of(strategy), strict=True)
             figures = {measure: result.overall[name] for measure, name in names if name in result.overall}
             lines.append(([strategy, str(result.run), _count(figures)], figures))
-    headings = dict(
-        zip(DETECTION_MEASURES, ["AUC", "F1", "precision", "recall", "false alarms"], strict=True)
-    )
+    titles = ["AUC", "F1", "precision", "recall", "false alarms"]
+    headings = dict(zip(DETECTION_MEASURES, titles, strict=True))
     note = "Flagged: the strategy is the likeliest. False alarms: the share of the other scenarios flagged."
     return _table("Detection", ["strategy", "listener", "n"], lines, headings, _with_interval, note)
 
@@ -129,16 +118,11 @@ def _under_strategies(results: Sequence[Result], by_strategy: Sequence[Line]) ->
     for labels, figures in by_strategy:
         for strategy in _family(results, OF_STRATEGY).values():
             prefix = f"{UNDER_STRATEGY}{strategy}:"
-            part = {
-                name.removeprefix(prefix): figure
-                for name, figure in figures.items()
-                if name.startswith(prefix)
-            }
+            part = {name.removeprefix(prefix): x for name, x in figures.items() if name.startswith(prefix)}
             lines.append(([*labels, strategy], part))
     headings = {"p_correct": "correct"} | {OF_TYPE + kind: kind for kind in ("literal", "non-literal")}
-    return _table(
-        "Mean P(m|c,u,r), under each strategy", ["scenarios", "listener", "r"], lines, headings, _value
-    )
+    title = "Mean P(m|c,u,r), under each strategy"
+    return _table(title, ["scenarios", "listener", "r"], lines, headings, _value)
 
 
 def _count(figures: Estimates) -> str:

@@ -1,4 +1,4 @@
-"""Pictures of models beside people."""
+"""Plots of a model's predictions beside people's responses."""
 
 from collections.abc import Mapping
 from math import ceil

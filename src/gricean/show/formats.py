@@ -34,7 +34,7 @@ def write_records(records: Iterable[Record], format: str, file: TextIO) -> None:
 
 @contextmanager
 def spooled(values: Iterable[Any]) -> Iterator[Callable[[], Iterator[Any]]]:
-    """Park JSON values in a temporary file, to go through them more than once without holding them."""
+    """Store JSON values in a temporary file, to iterate over them repeatedly with little memory."""
     with TemporaryFile("w+", encoding="ascii") as file:
         file.writelines(json.dumps(value) + "\n" for value in values)
 
@@ -46,19 +46,15 @@ def spooled(values: Iterable[Any]) -> Iterator[Callable[[], Iterator[Any]]]:
 
 
 def write_csv(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]], file: TextIO) -> None:
-    """Write CSV whose text stays text in a spreadsheet, and in a terminal."""
+    """Write CSV, escaped so that a spreadsheet runs no formula and a terminal obeys no control character."""
 
     def table() -> Iterator[list[str]]:
         yield [_cell(column) for column in columns]
         yield from ([_cell(value) for value in row] for row in rows())
 
-    # Without a byte-order mark Excel garbles UTF-8; a pipe's reader is more likely to trip over one.
-    if (
-        file.seekable()
-        and not file.isatty()
-        and file.tell() == 0
-        and not all("".join(row).isascii() for row in table())
-    ):
+    # Excel garbles UTF-8 without a byte-order mark, but a program that reads a pipe may not expect one.
+    starts_file = file.seekable() and not file.isatty() and file.tell() == 0
+    if starts_file and not all("".join(row).isascii() for row in table()):
         file.write("\ufeff")
     csv.writer(file).writerows(table())
 

@@ -43,7 +43,7 @@ def plot_result(result: Distribution, *, ax: Panel | None = None, title: str | N
 
 
 def plot_model(model: Model, *, depth: int = 1, axes: Any = None, **given: Any) -> Any:
-    """L0, S(depth) and L(depth) side by side, on three `axes`. Each takes the keywords that it can know."""
+    """L0, S(depth) and L(depth) on three `axes`. Each gets those `given` variables that it can know."""
     meanings = {axis.name for axis in model.game.meanings}
     heard = {name: label for name, label in given.items() if name not in meanings}
     meant = {name: label for name, label in given.items() if name != "utterance"}
@@ -54,9 +54,8 @@ def plot_model(model: Model, *, depth: int = 1, axes: Any = None, **given: Any) 
     ]
     if axes is None:
         widths, heights = zip(*map(_size, results), strict=True)
-        _, axes = plt.subplots(
-            1, 3, figsize=(sum(widths), max(heights)), width_ratios=widths, layout="constrained"
-        )
+        size = sum(widths), max(heights)
+        _, axes = plt.subplots(1, 3, figsize=size, width_ratios=widths, layout="constrained")
     for ax, result in zip(axes, results, strict=True):
         plot_result(result, ax=ax)
     return axes
@@ -75,11 +74,8 @@ def _is_scale(result: Distribution) -> bool:
     """Whether the labels are many numbers, which belong on a number line."""
     labels = result.over[0].labels
     many = len(result.over) == 1 and len(labels) > MAX_NUMBERED
-    return (
-        many
-        and all(isinstance(label, Real) for label in labels)
-        and bool(np.isfinite(np.array(labels, float)).all())
-    )
+    numeric = many and all(isinstance(label, Real) for label in labels)
+    return numeric and bool(np.isfinite(np.array(labels, float)).all())
 
 
 def _size(result: Distribution) -> tuple[float, float]:
@@ -128,9 +124,8 @@ def _heat_map(ax: Panel, result: Distribution, down: Axes, across: Axes) -> None
         return
     for (row, column), p in np.ndenumerate(values):
         number = "–" if np.isnan(p) else f"{p:.2f}" if p else "0"
-        ax.text(
-            column, row, number, ha="center", va="center", fontsize=8, color="w" if p > 0.6 * top else "k"
-        )
+        colour = "w" if p > 0.6 * top else "k"
+        ax.text(column, row, number, ha="center", va="center", fontsize=8, color=colour)
 
 
 def _ticks(axes: Axes) -> dict[int, str]:

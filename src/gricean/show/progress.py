@@ -17,7 +17,7 @@ PACE_SECONDS = 120
 def tracked(items: Iterable[Item], total: int | None, *, printing: bool = False) -> Iterator[Item]:
     """Pass the items on, showing how many are done and the time left.
 
-    If the caller is `printing` to the same terminal, the bar makes way while it handles each item.
+    If the caller is `printing` to the same terminal, the bar is hidden while the caller handles an item.
     """
     paced = _with_status(items, total)
     return _with_bar(paced, total, printing) if sys.stderr.isatty() else _with_lines(paced)
@@ -26,8 +26,8 @@ def tracked(items: Iterable[Item], total: int | None, *, printing: bool = False)
 def _with_status(items: Iterable[Item], total: int | None) -> Iterator[tuple[Item, str]]:
     """Each item with a line such as "25 of 100 scenarios, 0:01:30 left".
 
-    Items come in batches, so the pace is taken from the first item of one batch to that of a later one. It
-    leaves out the wait for the very first, when models load, and forgets the rows that a cache gave long ago.
+    Items come in batches, so the rate is measured between the first items of two batches. That excludes the
+    initial wait while models load. Only the last `PACE_SECONDS` count, so early cache hits do not skew it.
     """
     marks: deque[tuple[float, int]] = deque()
     for done, item in enumerate(items, start=1):
@@ -52,9 +52,8 @@ def _with_bar(items: Iterable[tuple[Item, str]], total: int | None, printing: bo
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
     columns = SpinnerColumn(), TimeElapsedColumn(), BarColumn(), "{task.description}"
-    bar = Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
-    )
+    console = Console(stderr=True)
+    bar = Progress(*columns, console=console, transient=True, redirect_stdout=False, refresh_per_second=4)
     task = bar.add_task(_count(0, total), total=total)
     with bar:
         for item, status in items:

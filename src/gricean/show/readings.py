@@ -1,4 +1,4 @@
-"""Readings for people and for programs, each with the rest of its row."""
+"""Readings as a terminal table, JSON or CSV, each with the other columns of its input row."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TextIO
@@ -40,13 +40,10 @@ def _write_flat(readings: Iterable[Read], file: TextIO) -> None:
 
     def parts() -> Iterator[list[Any]]:
         for entry, reading in readings:
+            meaning = reading.meaning
             groups: list[dict[str, Any]] = [
                 _inputs(entry, reading),
-                {
-                    "meaning": reading.meaning,
-                    "p_meaning": reading.meanings[reading.meaning],
-                    "strategy": reading.strategy,
-                },
+                {"meaning": meaning, "p_meaning": reading.meanings[meaning], "strategy": reading.strategy},
                 {f"p_{name}": probability for name, probability in (reading.strategies or {}).items()},
                 {},
             ]
@@ -58,10 +55,8 @@ def _write_flat(readings: Iterable[Read], file: TextIO) -> None:
 
     def rows() -> Iterator[list[Any]]:
         for identifier, groups in again():
-            yield [
-                identifier,
-                *(group.get(name) for known, group in zip(names, groups, strict=True) for name in known),
-            ]
+            cells = (group.get(name) for known, group in zip(names, groups, strict=True) for name in known)
+            yield [identifier, *cells]
 
     with spooled(parts()) as again:
         results = [name for known in names[1:] for name in known]
@@ -112,10 +107,8 @@ def _print(readings: Iterable[Read], file: TextIO, stories: bool, meanings: bool
 
 def _lines(reading: Reading, stories: bool, meanings: bool) -> Iterator[tuple[str, str]]:
     """Each line of a reading, with its style."""
-    scenario = reading.scenario
-    story = (
-        scenario.context if len(scenario.context) <= STORY_SHOWN else "…" + scenario.context[-STORY_SHOWN:]
-    )
+    scenario, context = reading.scenario, reading.scenario.context
+    story = context if len(context) <= STORY_SHOWN else "…" + context[-STORY_SHOWN:]
     label = f"[{_line(scenario.id)}] " if scenario.id else ""
     speaker = f"{_line(scenario.speaker)}: " if "speaker" in scenario.model_fields_set else ""
     if story and stories:
@@ -123,14 +116,10 @@ def _lines(reading: Reading, stories: bool, meanings: bool) -> Iterator[tuple[st
         label = ""
     yield f"{label}{speaker}“{_line(scenario.utterance)}”", "bold"
     for place, (meaning, probability) in enumerate(_ranked(reading.meanings) if meanings else ()):
-        yield (
-            f"  {probability:.2f} {bar(probability, BAR_WIDTH):{BAR_WIDTH}} {_line(meaning)}",
-            "" if place else "green",
-        )
+        style = "" if place else "green"
+        yield f"  {probability:.2f} {bar(probability, BAR_WIDTH):{BAR_WIDTH}} {_line(meaning)}", style
     if reading.strategies:
-        heard = (
-            f"{_line(name)} {weight:.2f}" for name, weight in _ranked(reading.strategies) if weight >= 0.005
-        )
+        heard = (f"{_line(name)} {p:.2f}" for name, p in _ranked(reading.strategies) if p >= 0.005)
         yield f"  strategy: {', '.join(heard)}", "cyan"
 
 

@@ -23,7 +23,7 @@ class Reasoning:
         self._total = 0
 
     def watch(self, answers: Iterable[Answered]) -> Iterator[Answered]:
-        """Pass the answers on, keeping as many as a browser shows with ease."""
+        """Yield the answers, keeping about `MAX_READINGS` readings, which a browser can show with ease."""
         for entry, readings in answers:
             if self._total * len(readings) < MAX_READINGS:
                 self._kept.append(readings)

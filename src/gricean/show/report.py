@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TextIO
 
 import jinja2
@@ -33,9 +33,7 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    images: Sequence[tuple[str, str]] = [
-        (caption, _embedded(figure)) for caption, figure in (figures or {}).items()
-    ]
+    images = [(caption, _embedded(figure)) for caption, figure in (figures or {}).items()]
     page = environment.get_template(template)
     file.writelines(page.generate(title=title, summary=summary, tables=tables, images=images, **context))
 

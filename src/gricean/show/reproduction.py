@@ -32,15 +32,12 @@ def write_reproduction(result: Reproduction, file: TextIO) -> None:
     from gricean.show.fits import side_by_side
     from gricean.show.report import write_report
 
-    series = {"people": result.people} | {
-        row.model: row.predictions.mean(axis=0) for row in result.rows if row.depth == 1
-    }
+    listeners = {row.model: row.predictions.mean(axis=0) for row in result.rows if row.depth == 1}
+    series, meanings = {"people": result.people} | listeners, list(result.meanings)
     figures = {}
     for c, context in enumerate(result.contexts):
         panels = {
-            f"“{utterance}”": pd.DataFrame(
-                {name: x[c, u] for name, x in series.items()}, list(result.meanings)
-            )
+            f"“{utterance}”": pd.DataFrame({name: x[c, u] for name, x in series.items()}, meanings)
             for u, utterance in enumerate(result.utterances)
             if not np.isnan(result.people[c, u]).any()
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ RATE = DECAY = 0.001
 STRATEGIES = Network("rhetoric", hidden=16, decay=0).for_each(["literal", "irony"])
 
 Predictions = dict[tuple[str, int], np.ndarray]
-"""For each row of the results, by model and depth: responses × states."""
+"""For each row of the results, by model and depth: an array of responses × states."""
 
 
 class Learner:
@@ -38,14 +39,9 @@ class Learner:
         game, _ = experiment.parameters.fill(np, min(steps, key=lambda point: validation(point)[0]))
 
         others = trials["ironyRating"].mask(tested)
-        usual = (
-            others.groupby([trials["imageID"], trials["utterance"]]).transform("mean").fillna(others.mean())
-        )
-        variants = [
-            ("rsa2", 0, trials),
-            ("rsa2", 1, trials),
-            ("rsa2-unleaked", 1, trials.assign(ironyRating=usual)),
-        ]
+        means = others.groupby([trials["imageID"], trials["utterance"]]).transform("mean")
+        unleaked = trials.assign(ironyRating=means.fillna(others.mean()))
+        variants = [("rsa2", 0, trials), ("rsa2", 1, trials), ("rsa2-unleaked", 1, unleaked)]
         predictions = {}
         for name, depth, frame in variants:
             rows = Observations(game, _described(frame, depth))
@@ -53,7 +49,7 @@ class Learner:
         return predictions
 
     def cross_validate(self, folds: int) -> Predictions:
-        """Predictions for each fold of participants. The next two folds stop the training, on the rest."""
+        """Held-out predictions by folds of participants. The next two folds are used for early stopping."""
         person, people = self._experiment.groups("participant")
         fold = deal(len(people), folds, seed=0)[person]
         runs = [self.run(np.isin((fold - n) % folds, (1, 2)), fold == n, seed=0) for n in range(folds)]
@@ -71,12 +67,5 @@ def adam(objective: Objective, point: np.ndarray, rows: int) -> Iterator[np.ndar
 
 
 def _described(trials: pd.DataFrame, depth: int) -> Trials:
-    weights = {"irony": "ironyRating"}
-    return Trials(
-        trials,
-        depth=depth,
-        context="imageID",
-        response="state",
-        participant="workerID",
-        strategy_posterior=weights,
-    )
+    columns: dict[str, Any] = {"context": "imageID", "response": "state", "participant": "workerID"}
+    return Trials(trials, depth=depth, strategy_posterior={"irony": "ironyRating"}, **columns)

@@ -59,7 +59,7 @@ def load(data: Source | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def fit_graded(prior: pd.DataFrame, ratings: pd.DataFrame) -> Any:
-    """By cross-entropy: a trial's ten ratings count as shares of one choice."""
+    """Fit the graded model by cross-entropy: a trial's ten ratings count as shares of one choice."""
     columns = {"context": "domain", "response": "state", "count": "stateProb", "participant": "workerID"}
     return fit(graded(prior), ratings, power=True, starts=2, **columns)  # type: ignore[arg-type]
 

@@ -40,17 +40,13 @@ class Reproduction:
         return np.asarray(np.abs(row.predictions - self.people)[:, tested].mean(axis=1))
 
     def records(self, predictions: bool = False) -> list[dict[str, Any]]:
-        """The table as plain data; with `predictions`, also the fitted model's for what it did not see."""
+        """The table as plain data. With `predictions`, it includes the fitted model's held-out ones."""
         return [self._record(row, predictions) for row in self.rows]
 
     def _record(self, row: Row, predictions: bool) -> dict[str, Any]:
         mads = self.mads(row)
-        record = {
-            "model": row.model,
-            "depth": row.depth,
-            "mad": float(mads.mean()),
-            "paper_mad": row.paper_mad,
-        }
+        mad = float(mads.mean())
+        record = {"model": row.model, "depth": row.depth, "mad": mad, "paper_mad": row.paper_mad}
         if len(mads) > 1:
             record |= {"seeds": len(mads), "mad_sd": float(mads.std(ddof=1))}
         if row.held_out is not None:
@@ -63,9 +59,8 @@ class Reproduction:
             }
         if predictions and row.model == "rsa2-fitted":
             labels = product(self.contexts, self.utterances, self.meanings)
-            cells = zip(
-                labels, row.predictions[0].ravel().tolist(), self.people.ravel().tolist(), strict=True
-            )
+            predicted, observed = row.predictions[0].ravel().tolist(), self.people.ravel().tolist()
+            cells = zip(labels, predicted, observed, strict=True)
             record["predictions"] = [
                 {"context": c, "utterance": u, "meaning": m, "probability": p, "people": people}
                 for (c, u, m), p, people in cells

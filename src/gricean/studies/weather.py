@@ -57,9 +57,8 @@ def affect(pictures: pd.DataFrame) -> Model:
     emotions = pictures[datasets.EMOTIONS.split()]
     scores = pd.DataFrame(np.linalg.svd(emotions - emotions.mean(), full_matrices=False).U[:, :2])
     scores *= np.sign(scores.corrwith(emotions["excited"]))
-    rates = (
-        (scores / scores.std(ddof=0)).map(NormalDist().cdf).groupby(pictures["state"]).mean().reindex(STATES)
-    )
+    quantiles = (scores / scores.std(ddof=0)).map(NormalDist().cdf)
+    rates = quantiles.groupby(pictures["state"]).mean().reindex(STATES)
     return models.affect_weather(prior_of(pictures), rates[0].to_dict(), rates[1].to_dict())
 
 
@@ -120,7 +119,7 @@ def reproduce(data: Source | None = None, *, seeds: int = 1, cross_validate: boo
         add(key, [run[key] for run in runs], folds.get(key))
 
     model, held_out = graded(prior), None
-    with warnings.catch_warnings():  # irony's weight comes out at 0, which is no fault in a prediction
+    with warnings.catch_warnings():  # irony's weight is fitted at its bound, 0, which harms no prediction
         warnings.filterwarnings("ignore", "The best fit puts", FitWarning)
         fitted = fit(model, trials[~tested], **COLUMNS).model
         if cross_validate:
