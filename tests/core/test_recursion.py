@@ -10,11 +10,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gricean as g
-from gricean.core import fast_path, recursion
+from gricean.core import blocks, fast_path, kernel, recursion
+from gricean.core.logspace import add
 
 C, R, U, M = 2, 3, 5, 4  # all different, so that a transposed table cannot pass
 seeds = st.integers(0, 2**32)
 quick = settings(max_examples=25, deadline=None, derandomize=True)
+
+
+@pytest.fixture(autouse=True, scope="module", params=["as small tables", "as large tables"])
+def _size(request):
+    """Large tables are held as kernels and walked in blocks, so these tables are also treated that way."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.param == "as large tables":
+            patch.setattr(kernel, "MIN_CELLS", 0)
+            patch.setattr(blocks, "BLOCK_CELLS", 7)
+        yield
 
 
 def normalised(weights):
@@ -128,9 +139,9 @@ def test_the_fast_path_equals_the_definition(seed, depth):
     rng, tables = random_tables(seed)
     extras = {"literal_prior": rng.random(M), "speakers": {2: g.Speaker(alpha=1.7, cost=rng.random(U))}}
     game = g.Model(**tables, **(extras if seed % 2 else {})).game
-    slow = recursion.speaker(game, depth)
+    slow = add(*recursion.speaker(game, depth))
     if fast := fast_path.speaker(game, depth):
-        np.testing.assert_allclose(fast.select({}).along(slow.axes), slow.values, atol=1e-9)
+        np.testing.assert_allclose(add(*fast).along(slow.axes), slow.values, atol=1e-9)
     else:
         assert depth > 2
 

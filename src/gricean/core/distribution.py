@@ -13,8 +13,9 @@ from gricean.core import display, randomness
 from gricean.core.arrays import Array, concrete, is_numpy, namespace
 from gricean.core.errors import ImpossibleError, InputError, LabelError, listing, unknown
 from gricean.core.function_tables import classify
+from gricean.core.kernel import Factor
 from gricean.core.logspace import contract, exp, log, normalise
-from gricean.core.table import Axes, Axis, Table, apply, describe, multiply, named, union, without
+from gricean.core.table import Axes, Axis, Table, apply, describe, named, union, without
 from gricean.core.tabulate import Slot, tabulate
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Distribution(Mapping[Any, Any]):
     conditions: Mapping[Axis, int]
     is_open = False
     """Whether a program produced the labels. Looking up any other label then gives 0, not an error."""
-    _product: Sequence[Table] = ()
+    _make_array: Callable[[], np.ndarray] | None = None
 
     def __init__(self, weights: Mapping[Any, Any], name: str = "value") -> None:
         axis = Axis.declare(name, list(weights))
@@ -64,26 +65,31 @@ class Distribution(Mapping[Any, Any]):
     @classmethod
     def from_factors(
         cls,
-        factors: Sequence[Table],
+        factors: Sequence[Factor],
         over: Axes,
         rows: Axes = (),
         agent: str = "P",
         conditions: Mapping[Axis, int] | None = None,
     ) -> Self:
-        """The normalised product of `factors` (log weights): a distribution `over` some axes, for each
+        """The normalised product of `factors`: a distribution `over` some axes, for each
         of the `rows`. Its title names the `agent`, and the `conditions` that are already applied."""
         self = cls.__new__(cls)
         self._start(factors, over, rows, agent, conditions or {})
         return self
 
     @classmethod
-    def from_product(
-        cls, tables: Sequence[Table], over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
+    def from_function(
+        cls,
+        make_array: Callable[[], np.ndarray],
+        over: Axes,
+        rows: Axes,
+        agent: str,
+        conditions: Mapping[Axis, int],
     ) -> Self:
-        """Like `from_factors`, from two or more NumPy `tables` of weights whose product is normalised."""
+        """Like `from_factors`, from a function that returns the probabilities in a new NumPy array."""
         self = cls.__new__(cls)
         self.over, self.rows, self.agent, self.conditions = over, rows, agent, conditions
-        self._product = tables
+        self._make_array = make_array
         return self
 
     @classmethod
@@ -95,7 +101,7 @@ class Distribution(Mapping[Any, Any]):
         return self
 
     def _start(
-        self, factors: Sequence[Table], over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
+        self, factors: Sequence[Factor], over: Axes, rows: Axes, agent: str, conditions: Mapping[Axis, int]
     ) -> None:
         self._factors = factors
         self.over, self.rows, self.agent, self.conditions = over, rows, agent, conditions
@@ -108,7 +114,7 @@ class Distribution(Mapping[Any, Any]):
             )
 
     @cached_property
-    def _factors(self) -> Sequence[Table]:
+    def _factors(self) -> Sequence[Factor]:
         return [log(Table(self.rows + self.over, np.nan_to_num(self.array)))]
 
     @cached_property
@@ -120,7 +126,7 @@ class Distribution(Mapping[Any, Any]):
     @cached_property
     def array(self) -> Array:
         """Probabilities over `rows` then `over`, in the model's own array type, gradients included."""
-        if self._product:
+        if self._make_array:
             return self.to_numpy()
         logs = Table(self.rows + self.over, self.logs)
         if not self.rows:
@@ -167,7 +173,7 @@ class Distribution(Mapping[Any, Any]):
         factors = [factor.select(at) for factor in self._factors]
         return self._derive(factors, over, without(self.rows, at), at)
 
-    def _derive(self, factors: Sequence[Table], over: Axes, rows: Axes, at: Mapping[Axis, int]) -> Self:
+    def _derive(self, factors: Sequence[Factor], over: Axes, rows: Axes, at: Mapping[Axis, int]) -> Self:
         derived = self.from_factors(factors, over, rows, self.agent, {**self.conditions, **at})
         derived.is_open = self.is_open
         return derived
@@ -199,8 +205,8 @@ class Distribution(Mapping[Any, Any]):
 
     def to_numpy(self) -> np.ndarray:
         """A new array with a dimension for each variable of `rows`, then of `over`."""
-        if self._product:
-            return multiply(self._product, self.rows + self.over)
+        if self._make_array:
+            return self._make_array()
         if (values := concrete(self.array)) is None:
             raise InputError("These values are being traced. Use .array, which carries gradients.")
         return values.copy()

@@ -5,17 +5,20 @@ all accuracy once its numbers leave the range of a float, so well before that it
 recursion is used instead.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
-from gricean.core import rounding
+from gricean.core import blocks, rounding
 from gricean.core.game import Game, Level
+from gricean.core.kernel import Kernel
 from gricean.core.logspace import add, exp, log, normalise, reciprocal, support
 from gricean.core.recursion import log_prior, speaker_log_weight
-from gricean.core.table import Axis, Table, apply, dot
+from gricean.core.table import Table, dot, without
 
 GAME_FIELDS = {"utterance", "meanings", "contexts", "semantics", "prior", "literal_prior", "levels"}
 GAME_FIELDS |= {"strategy", "mixture", "inferred"}
@@ -27,24 +30,19 @@ VECTOR_RANGE = 230.0
 """Bounds on the size of logarithms, which together keep every product above 1e-300."""
 
 
-@dataclass(frozen=True)
-class Scaled:
-    """A speaker: `kernel` holds weights, and `row` (by utterance) and `column` (by meaning) log weights."""
+class Scaled(NamedTuple):
+    """A speaker's factors: the `kernel`, and log weights by utterance (`row`) and by meaning (`column`)."""
 
-    kernel: Table
+    kernel: Kernel
     row: Table
     column: Table
-
-    def select(self, at: Mapping[Axis, int]) -> Table:
-        """log S, made only for the slice that is wanted."""
-        return add(log(self.kernel.select(at)), self.row.select(at), self.column.select(at))
 
 
 def speaker(game: Game, depth: int) -> Scaled | None:
     """S(depth) of a game of NumPy tables, or None where this form does not apply or is not safe."""
     if not _is_plain(game) or rounding.may_decide(game, depth):
         return None
-    kernel = _Kernel(game.semantics)
+    kernel = _Powers(game.semantics)
     prior = log_prior(game.prior[0])
     weights = log_prior(game.literal_prior[0]) if game.literal_prior else prior
     for k in range(1, depth + 1):
@@ -57,12 +55,13 @@ def speaker(game: Game, depth: int) -> Scaled | None:
         if not (kernel.safe and _is_safe(row)):
             return None
         column = add(reciprocal(log(dot(exp(row), kernel.table, (game.utterance,)))), support(weights))
-        weights = normalise(add(column, prior), game.meanings)
-    return Scaled(kernel.table, row, column)
+        if k < depth:
+            weights = normalise(add(column, prior), game.meanings)
+    return Scaled(Kernel(kernel.table, kernel.extent), row, column)
 
 
-def listener(game: Game, depth: int) -> list[Table] | None:
-    """Tables whose product is L(depth), in probabilities, for a game with no axes but u and m."""
+def listener(game: Game, depth: int) -> Callable[[], np.ndarray] | None:
+    """A function that makes the array of L(depth), for a game with no axes but u and m."""
     if game.latents or any(axis in game.contexts for table in game.tables() for axis in table.axes):
         return None
     if (scaled := speaker(game, depth)) is None:
@@ -70,42 +69,35 @@ def listener(game: Game, depth: int) -> list[Table] | None:
     weights = normalise(add(scaled.column, log_prior(game.prior[0])), game.meanings)
     if not _is_safe(weights):
         return None
-    weights = exp(weights)
-    evidence = dot(scaled.kernel, weights, game.meanings)
-    inverse = apply(lambda _, z, row: 1 / np.where((z > 0) & (row > -inf), z, np.nan), evidence, scaled.row)
-    return [game.semantics if game.semantics.values.dtype == bool else scaled.kernel, weights, inverse]
+    matrix = game.semantics if game.semantics.values.dtype == bool else scaled.kernel.weights
+    axes = (game.utterance, *game.meanings)
+    return partial(blocks.normalised_rows, matrix.along(axes), exp(weights).values, scaled.row.values > -inf)
 
 
-class _Kernel:
+class _Powers:
     """The semantics F, raised to the power α at each level. It is copied once, then updated in place."""
 
     def __init__(self, semantics: Table) -> None:
         self._given = semantics.values
-        self.table = Table(semantics.axes, np.asarray(semantics.values, dtype=float))
-        self._zeros, self._extent = None, 0.0
-        if semantics.values.dtype != bool:
-            values = self.table.values
-            if (lowest := values.min()) == 0:
-                self._zeros = (values == 0).astype(float)
-                lowest = (values + self._zeros).min()
-            self._extent = float(np.abs(np.log([lowest, max(values.max(), 1.0)])).max())
+        self.table = Table(semantics.axes, np.asarray(self._given, dtype=float))
+        self.extent, self._has_zeros = 0.0, False
+        if self._given.dtype != bool:
+            lowest, highest, self._has_zeros = blocks.positive_extremes(self.table.values)
+            self.extent = float(np.abs(np.log([lowest, highest])).max())
 
     @property
     def safe(self) -> bool:
-        return self._extent < KERNEL_RANGE
+        return self.extent < KERNEL_RANGE
 
     def raise_to(self, alpha: float) -> None:
-        unchanged = alpha == 1 or self._extent == 0
-        self._extent *= alpha
+        unchanged = alpha == 1 or self.extent == 0
+        self.extent *= alpha
         if unchanged or not self.safe:
             return
         values = self.table.values
         raised = np.empty_like(values) if values is self._given else values
-        if self._zeros is None:
-            np.power(values, alpha, out=raised)
-        else:  # 0 to the power 0 must stay 0, and NumPy's power is five times slower on zeros
-            np.power(np.add(values, self._zeros, out=raised), alpha, out=raised)
-            raised -= self._zeros
+        power = blocks.power_with_zeros if self._has_zeros else np.power
+        power(values, alpha, out=raised)
         self.table = Table(self.table.axes, raised)
 
 
@@ -115,7 +107,7 @@ def _is_plain(game: Game) -> bool:
         and all(_uses_only(level, LEVEL_FIELDS) for level in game.levels)
         and len(game.meanings) == 1
         and {game.utterance, *game.meanings} <= set(game.semantics.axes)
-        and all(axis is game.strategy for axis in game.latents)
+        and not without(game.latents, game.semantics.axes)
         and not any(axis in game.meanings for prior in game.inferred for axis in prior.weights.axes)
         and not any(level.alpha.axes for level in game.levels)
     )

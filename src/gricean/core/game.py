@@ -106,14 +106,15 @@ class Game:
         return self.map(lambda table: table.select(at)) if at else self
 
     def tables(self) -> list[Table]:
-        found: list[Table] = []
+        return _tables(self)
 
-        def note(table: Table) -> Table:
-            found.append(table)
-            return table
 
-        self.map(note)
-        return found
+def _tables(part: Any) -> list[Table]:
+    if isinstance(part, Table):
+        return [part]
+    if is_dataclass(part) and not isinstance(part, Axis):
+        part = tuple(vars(part).values())
+    return [table for item in part for table in _tables(item)] if isinstance(part, tuple) else []
 
 
 def _map(change: Callable[[Any], Any], part: Any, kind: type = Table) -> Any:

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from gricean.core.arrays import Array, floating, like, namespace
+from gricean.core.arrays import Array, floating, is_numpy, like, namespace
+from gricean.core.kernel import Factor, Factors, Kernel, is_large, sum_of_products
 from gricean.core.table import Axes, Table, apply, dot, union, without
 
 NEGLIGIBLE = -60.0
@@ -23,7 +24,9 @@ def log(weights: Table) -> Table:
     if values.dtype == np.bool_:
         return Table(weights.axes, xp.where(values, 0.0, -inf))
     zero = values == 0
-    return Table(weights.axes, xp.where(zero, -inf, xp.log(values + zero)))
+    masked = values + zero
+    logs = np.log(masked, out=masked) if isinstance(masked, np.ndarray) else xp.log(masked)
+    return Table(weights.axes, _zero_where(zero, logs))
 
 
 def exp(table: Table) -> Table:
@@ -31,8 +34,9 @@ def exp(table: Table) -> Table:
     return Table(table.axes, xp.exp(_finite(xp, values)) * (values != -inf))
 
 
-def add(*tables: Table) -> Table:
+def add(*factors: Factor) -> Table:
     """The product of the weights. Small tables are combined first."""
+    tables = (log(factor.weights) if isinstance(factor, Kernel) else factor for factor in factors)
     ordered = sorted(tables, key=lambda table: table.size)
     return reduce(lambda left, right: apply(_sum, left, right), ordered)
 
@@ -51,7 +55,7 @@ def power(table: Table, exponent: Table) -> Table:
 
 def reciprocal(table: Table) -> Table:
     """One over the weights, except that zero stays zero: an impossible case gets no weight."""
-    return apply(lambda xp, values: xp.where(values == -inf, -inf, -values), table)
+    return apply(lambda _, values: _zero_where(values == -inf, -values), table)
 
 
 def support(table: Table) -> Table:
@@ -78,7 +82,7 @@ def normalise(table: Table, over: Axes) -> Table:
     return Table(table.axes, logs)
 
 
-def contract(factors: Iterable[Table], keep: Axes) -> Table:
+def contract(factors: Iterable[Factor], keep: Axes) -> Table:
     """The product of the factors, summed over every axis but `keep`.
 
     Axes go one at a time, the cheapest first, and only the factors that have an axis are multiplied to
@@ -89,7 +93,7 @@ def contract(factors: Iterable[Table], keep: Axes) -> Table:
         groups = ([factor for factor in factors if axis in factor.axes] for axis in unwanted)
         group = min(groups, key=lambda group: prod(map(len, union(group))))
         factors = [factor for factor in factors if factor not in group]
-        factors.append(total(add(*group), without(unwanted, union(factors))))
+        factors.append(_eliminate(group, without(unwanted, union(factors))))
     return add(*factors)
 
 
@@ -123,9 +127,36 @@ def pool(table: Table, classes: Table) -> Table:
     return Table(classes.axes + others, xp.reshape(pooled, values.shape))
 
 
+def _eliminate(factors: Factors, over: Axes) -> Table:
+    """Σ Π `factors` over `over`: in weights if a large factor is held so, and that is safe."""
+    kernels = [factor for factor in factors if isinstance(factor, Kernel)]
+    tables = [factor for factor in factors if isinstance(factor, Table)]
+    in_weights = any(map(is_large, kernels)) and all(is_numpy(table.values) for table in tables)
+    if in_weights and (weights := sum_of_products([*_merge(tables), *kernels], over)):
+        return log(weights)
+    return total(add(*factors), over)
+
+
+def _merge(tables: Iterable[Table]) -> list[Table]:
+    """The same product in fewer tables, none larger: each goes into one that has all of its axes."""
+    merged: list[Table] = []
+    for table in sorted(tables, key=lambda table: table.size):
+        inside = [other for other in merged if not without(other.axes, table.axes)]
+        merged = [other for other in merged if other not in inside] + [add(table, *inside)]
+    return merged
+
+
 def _sum(xp: Any, left: Array, right: Array) -> Array:
     """Add in C order: in the smaller table's layout, NumPy may loop over a short inner axis, slowly."""
     return np.add(left, right, order="C") if xp is np else left + right
+
+
+def _zero_where(zero: Array, logs: Array) -> Array:
+    """`logs`, with -inf where `zero` is true. A NumPy array is changed in place."""
+    if not isinstance(logs, np.ndarray):
+        return namespace(logs).where(zero, -inf, logs)
+    logs[zero] = -inf
+    return logs
 
 
 def _finite(xp: Any, values: Array) -> Array:

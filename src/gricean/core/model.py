@@ -12,8 +12,9 @@ from gricean.core.declare import Variables, check_acyclic, positions
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.core.game import Game
+from gricean.core.kernel import Factors
 from gricean.core.model_options import Expected, Informative, Latent, Speaker
-from gricean.core.table import Axes, Axis, Table, named, without
+from gricean.core.table import Axes, Axis, named, union, without
 
 MAX_DEPTH = 10_000
 
@@ -133,8 +134,8 @@ class Model:
         only_contexts_given = not without(at, game.contexts)
         if depth == 0:
             game = game.select({axis: position for axis, position in at.items() if axis is game.utterance})
-        elif self._in_numpy and only_contexts_given and (tables := fast_path.listener(game, depth)):
-            return Distribution.from_product(tables, over, rows, f"L{depth}", at)
+        elif self._in_numpy and only_contexts_given and (make_array := fast_path.listener(game, depth)):
+            return Distribution.from_function(make_array, over, rows, f"L{depth}", at)
         speakers = self._speakers(game, depth, at) if depth else [None]
         return _answer(game, "listener", depth, speakers, over, rows, at)
 
@@ -151,7 +152,7 @@ class Model:
         if game.utterance in at:
             raise InputError("The speaker chooses the utterance, so it cannot be given.")
         speakers = self._speakers(game, depth, at)
-        relevant = speakers[0].axes if without(at, game.contexts) else game.meanings
+        relevant = union(speakers[0]) if without(at, game.contexts) else game.meanings
         rows = without(game.contexts + tuple(axis for axis in game.meanings if axis in relevant), at)
         return _answer(game, "speaker", depth, speakers, (game.utterance,), rows, at)
 
@@ -179,13 +180,13 @@ class Model:
     def __repr__(self) -> str:
         return f"Model over {', '.join(map(repr, self.game.variables))}"
 
-    def _speakers(self, game: Game, depth: int, at: Mapping[Axis, int]) -> list[Table]:
-        """A slice of log S(depth), followed by two perturbed versions if rounding error could matter.
+    def _speakers(self, game: Game, depth: int, at: Mapping[Axis, int]) -> list[Factors]:
+        """A slice of S(depth)'s factors, followed by two perturbed versions if rounding error could matter.
 
         The last speaker is cached, since successive queries often need the same one.
         """
         if not self._in_numpy:  # a cached JAX trace or PyTorch graph would go stale
-            return [recursion.speaker(game, depth).select(at)]
+            return [[factor.select(at) for factor in recursion.speaker(game, depth)]]
         key = (depth, self._contexts(at))
         last = self._last
         if last is None or last[0] != key:
@@ -194,9 +195,9 @@ class Model:
             else:
                 last = key, [fast_path.speaker(game, depth) or recursion.speaker(game, depth)]
             self._last = last
-        return [table.select(at) for table in last[1]]
+        return [[factor.select(at) for factor in speaker] for speaker in last[1]]
 
-    _last: tuple[object, Sequence[fast_path.Scaled | Table]] | None = None
+    _last: tuple[object, Sequence[Factors]] | None = None
 
     @cached_property
     def _in_numpy(self) -> bool:
@@ -226,7 +227,7 @@ def _answer(
     game: Game,
     role: str,
     depth: int,
-    speakers: Sequence[Table | None],
+    speakers: Sequence[Factors | None],
     over: Axes,
     rows: Axes,
     at: Mapping[Axis, int],

@@ -9,28 +9,32 @@ With context c, meaning m, utterance u and latent variables z (the strategy r is
 The plain utility is log L(k-1)(m | u, z).
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import inf
-from typing import Any
+from math import inf, prod
+from typing import Any, NamedTuple
 
 from gricean.core import logspace
-from gricean.core.arrays import Array, floating
+from gricean.core.arrays import Array, floating, is_numpy
 from gricean.core.game import Game, Level, Prior, Questions, Term
+from gricean.core.kernel import Factor, Factors, exponentiate, is_large
 from gricean.core.logspace import add, contract, log, normalise, total
 from gricean.core.table import Axes, Axis, Table, apply, dot, stack, union, without
+
+ONE = Table.full((), 1.0)
+"""The weight of the plain utility, by which nothing need be multiplied."""
 
 
 @dataclass(frozen=True)
 class Agent:
     """A joint distribution, kept as the factors of its product: the `evidence`, and the `priors`."""
 
-    evidence: tuple[Table, ...]
+    evidence: Factors
     priors: tuple[Prior, ...]
     mixture: Prior | None = None
 
-    def factors(self, known: Axes, at: Mapping[Axis, int]) -> list[Table]:
-        """Log factors of the distribution given the `known` variables, of which some are fixed `at` a value.
+    def factors(self, known: Axes, at: Mapping[Axis, int]) -> list[Factor]:
+        """Factors of the distribution given the `known` variables, of which some are fixed `at` a value.
 
         A prior over known variables alone would cancel. It is left out, so that it may even be zero.
         """
@@ -47,8 +51,15 @@ class Agent:
         return normalise(contract(self.factors(known, {}), keep=known + over), over)
 
 
-def agent(game: Game, role: str, depth: int, choices: Table | None = None) -> Agent:
-    """The "listener" or the "speaker" at this depth. `choices` is log S(depth), if already computed."""
+class Weighted(NamedTuple):
+    """One term of a utility: `weight` · `value`. A value of -inf rules an utterance out, at any weight."""
+
+    value: Table
+    weight: Table
+
+
+def agent(game: Game, role: str, depth: int, choices: Factors | None = None) -> Agent:
+    """The "listener" or the "speaker" at this depth. `choices` is S(depth), if already computed."""
     if depth == 0:
         return literal_listener(game)
     choices = speaker(game, depth) if choices is None else choices
@@ -79,25 +90,27 @@ def literal_listener(game: Game) -> Agent:
     return Agent(evidence, priors, game.mixture)
 
 
-def pragmatic_listener(game: Game, speaker: Table) -> Agent:
-    """Lk, from log Sk."""
-    return Agent((speaker, *_repeats(game)), game.prior + game.inferred, game.mixture)
+def pragmatic_listener(game: Game, speaker: Factors) -> Agent:
+    """Lk, from the factors of Sk."""
+    return Agent((*speaker, *_repeats(game)), game.prior + game.inferred, game.mixture)
 
 
-def observed_speaker(game: Game, speaker: Table) -> Agent:
-    """Sk, from log Sk, for an observer who has only priors on what else the speaker knows."""
+def observed_speaker(game: Game, speaker: Factors) -> Agent:
+    """Sk, from its factors, for an observer who has only priors on what else the speaker knows."""
     mixture = game.mixture
     if mixture and game.utterance in mixture.weights.axes:  # such weights cannot come before the utterance
         mixture = Prior.uniform(mixture.over)
-    return Agent((speaker, *_repeats(game)), (*game.prior, *game.inferred, *filter(None, [mixture])))
+    return Agent((*speaker, *_repeats(game)), (*game.prior, *game.inferred, *filter(None, [mixture])))
 
 
-def speaker(game: Game, depth: int) -> Table:
-    """log S(depth): the utterance and any chosen variables, given everything else."""
+def speaker(game: Game, depth: int) -> Factors:
+    """The factors of S(depth): the utterance and any chosen variables, given everything else."""
     listener = literal_listener(game)
     shared = shared_latents(game, listener)
     for k in range(1, depth + 1):
-        choices = respond(game, game.level(k), listener, shared)
+        level = game.level(k)
+        terms = utility(game, level, listener, shared)
+        choices = _respond_in_weights(game, level, terms) or [respond(game, level, terms)]
         listener = pragmatic_listener(game, choices)
     return choices
 
@@ -108,15 +121,16 @@ def shared_latents(game: Game, literal: Agent) -> Axes:
     return tuple(axis for axis in game.latents if axis in fixing)
 
 
-def respond(game: Game, level: Level, listener: Agent, shared: Axes) -> Table:
-    """log Sk, from L(k-1)."""
+def utility(game: Game, level: Level, listener: Agent, shared: Axes) -> list[Weighted]:
+    """The terms of the utility of Sk, from L(k-1)."""
     shared = shared if level.shares is None else level.shares
-    if level.utility:
-        utility = add(*(_term(game, term, listener, shared) for term in level.utility))
-    else:
-        utility = _informativeness(game, listener, shared)
-    score = add(speaker_log_weight(level, utility), *map(log_prior, game.chosen), *map(log, game.offered))
-    return normalise(score, game.choices)
+    terms = [_term(game, term, listener, shared) for term in level.utility]
+    return terms or [Weighted(_informativeness(game, listener, shared), ONE)]
+
+
+def respond(game: Game, level: Level, terms: Sequence[Weighted]) -> Table:
+    """log Sk, from its utility."""
+    return normalise(_score(game, level, terms), game.choices)
 
 
 def project(listener: Table, meanings: Axes, questions: Questions) -> Table:
@@ -140,19 +154,42 @@ def _repeats(game: Game) -> list[Table]:
     return [log(table) for table in game.offered if table.values.dtype != bool]
 
 
-def _term(game: Game, term: Term, listener: Agent, shared: Axes) -> Table:
+def _score(game: Game, level: Level, terms: Sequence[Weighted]) -> Table:
+    """log Sk, not yet normalised."""
+    values = [value if weight is ONE else logspace.power(value, weight) for value, weight in terms]
+    log_weight = speaker_log_weight(level, add(*values) if values else Table.full((), 0.0))
+    return add(log_weight, *map(log_prior, game.chosen), *map(log, game.offered))
+
+
+def _respond_in_weights(game: Game, level: Level, terms: Sequence[Weighted]) -> Factors | None:
+    """Sk with its largest term as a kernel, or None unless that is large, in NumPy and in range."""
+    *others, largest = sorted(terms, key=lambda term: prod(map(len, union(term))))
+    if not (is_large(*largest) and all(is_numpy(table.values) for table in game.tables())):
+        return None
+    exponent = apply(lambda _, alpha, weight: alpha * weight, level.alpha, largest.weight)
+    kernel = exponentiate(logspace.power(largest.value, exponent), overwrite=True)
+    rest = _score(game, level, others)
+    if not (kernel and exponentiate(rest)):
+        return None
+    mass = contract([kernel, rest], keep=without(union([kernel, rest]), game.choices))
+    return [kernel, rest, logspace.reciprocal(mass)]
+
+
+def _term(game: Game, term: Term, listener: Agent, shared: Axes) -> Weighted:
     if term.value is None:
-        return apply(_weigh, term.weight, _informativeness(game, listener, shared, term.about))
+        heard = _informativeness(game, listener, shared, term.about)
+        if not (is_numpy(term.weight.values) and term.weight.values.all()):
+            heard = apply(_forgive, term.weight, heard)
+        return Weighted(heard, term.weight)
     heard = _log_listener(game, listener, game.meanings, shared)
     mean = dot(logspace.exp(heard), apply(lambda _, value: floating(value), term.value), game.meanings)
     interpretable = logspace.support(total(heard, game.meanings))
-    return add(apply(lambda _, weight, value: weight * value, term.weight, mean), interpretable)
+    return Weighted(add(mean, interpretable), term.weight)
 
 
-def _weigh(xp: Any, weight: Array, logs: Array) -> Array:
-    """weight · logs, where 0 · -inf is 0: with no weight on informativeness, falsehood costs nothing."""
-    false = logs == -inf
-    return xp.where(false & (weight > 0), -inf, weight * xp.where(false, 0.0, logs))
+def _forgive(xp: Any, weight: Array, logs: Array) -> Array:
+    """With no weight on informativeness, falsehood costs nothing."""
+    return xp.where((logs == -inf) & (weight <= 0), 0.0, logs)
 
 
 def _informativeness(game: Game, listener: Agent, shared: Axes, about: Axes = ()) -> Table:

@@ -13,6 +13,7 @@ from gricean.core import recursion
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
 from gricean.core.game import Game
+from gricean.core.kernel import Factors
 from gricean.core.logspace import add, normalise
 from gricean.core.table import Table
 
@@ -32,20 +33,21 @@ def may_decide(game: Game, depth: int) -> bool:
     return False
 
 
-def speakers(game: Game, depth: int) -> list[Table]:
+def speakers(game: Game, depth: int) -> list[Factors]:
     """log S(depth) three times: as computed, and with errors added at each level in either direction."""
     listeners = [recursion.literal_listener(game)] * 3
     shared = recursion.shared_latents(game, listeners[0])
     for k in range(1, depth + 1):
         level = game.level(k)
-        plain, up, down = (recursion.respond(game, level, listener, shared) for listener in listeners)
+        utilities = (recursion.utility(game, level, listener, shared) for listener in listeners)
+        plain, up, down = (recursion.respond(game, level, terms) for terms in utilities)
         push = _push(plain.values, float(level.alpha.values.max()))
         found = [plain] + [
             normalise(add(table, Table(plain.axes, sign * push)), game.choices)
             for table, sign in ((up, 1), (down, -1))
         ]
-        listeners = [recursion.pragmatic_listener(game, table) for table in found]
-    return found
+        listeners = [recursion.pragmatic_listener(game, [table]) for table in found]
+    return [[table] for table in found]
 
 
 def agreed(answers: Sequence[Distribution]) -> Distribution:

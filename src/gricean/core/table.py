@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from math import prod
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -103,6 +103,16 @@ class Table:
         return Table(without(self.axes, at), self.values[*index, ...])
 
 
+class HasAxes(Protocol):
+    """A table, or something that stands for one."""
+
+    @property
+    def axes(self) -> Axes: ...
+
+    @property
+    def size(self) -> int: ...
+
+
 def shape_of(axes: Axes) -> tuple[int, ...]:
     """The shape of a table over these axes. Every table's size is checked here, before it is made."""
     shape = tuple(len(axis.labels) for axis in axes)
@@ -136,7 +146,7 @@ def locate(axes: Axes, cell: int | np.integer) -> dict[Axis, int]:
     return dict(zip(axes, map(int, np.unravel_index(cell, shape_of(axes))), strict=True))
 
 
-def union(tables: Iterable[Table]) -> Axes:
+def union(tables: Iterable[HasAxes]) -> Axes:
     """All the tables' axes. The largest table's come last, so that it is walked in memory order."""
     axes: Axes = ()
     for table in sorted(tables, key=lambda table: -table.size):
@@ -158,15 +168,6 @@ def stack(axis: Axis, tables: Sequence[Table]) -> Table:
     shape_of((axis, *axes))
     xp, arrays = together([table.spread(axes).values for table in tables])
     return Table((axis, *axes), xp.stack(arrays))
-
-
-def multiply(tables: Sequence[Table], axes: Axes) -> np.ndarray:
-    """The product of two or more NumPy tables, in one new array over `axes`."""
-    first, second, *others = (table.along(axes) for table in tables)
-    product = np.multiply(first, second, out=np.empty(shape_of(axes)))
-    for values in others:
-        product *= values
-    return np.asarray(product)
 
 
 def dot(left: Table, right: Table, over: Axes) -> Table:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gricean.core.arrays import concrete, floating, is_foreign
+from gricean.core.blocks import as_boolean, extremes
 from gricean.core.errors import InputError, LabelError, listing
 from gricean.core.function_tables import assemble, evaluate, is_number
 from gricean.core.table import Axes, Axis, Table, describe, locate, named, shape_of, stack, without
@@ -50,7 +51,7 @@ def tabulate(source: Any, slot: Slot) -> Table:
     values = concrete(table.values)
     if values is None or values.dtype.kind != "f":
         return table
-    lowest, highest = values.min(), values.max()
+    lowest, highest = extremes(values)
     if not (np.isfinite([lowest, highest]).all() and (slot.signed or lowest >= 0)):
         cell = np.argmax(~np.isfinite(values) | ((values < 0) & (not slot.signed)))
         value = values.flat[cell]
@@ -209,11 +210,10 @@ def _from_array(source: Any, slot: Slot) -> Table:
     axes = _axes_of(source.shape, slot)
     if source.dtype.kind not in "biuf":
         return assemble(axes, source.ravel().tolist(), slot.name)
-    if source.dtype != bool and np.isin(source.flat[:64], (0, 1)).all():
-        truth = source == 1  # an eighth of the memory, and a Boolean table needs no powers
-        if np.count_nonzero(truth) + np.count_nonzero(source == 0) == source.size:
-            return Table(axes, truth)
-    return Table(axes, np.array(source, dtype=bool if source.dtype == bool else float))
+    if source.dtype == bool:
+        return Table(axes, np.array(source))
+    truth = as_boolean(np.asarray(source))  # an eighth of the memory, and a Boolean table needs no powers
+    return Table(axes, np.array(source, dtype=float) if truth is None else truth)
 
 
 def _from_list(source: Sequence[Any], slot: Slot) -> Table:
