@@ -65,6 +65,12 @@ def is_number(cell: object) -> bool:
     )
 
 
+def are_numbers(cells: Sequence[Any]) -> bool:
+    """Whether every cell is a number. Their types, which are far fewer, usually settle it."""
+    kinds = set(map(type, cells))
+    return all(issubclass(kind, Real | np.bool_) for kind in kinds) or all(map(is_number, cells))
+
+
 def assemble(axes: Axes, cells: Sequence[Any], name: str) -> Table:
     """A table from its cells in reading order."""
     shape, kinds = shape_of(axes), set(map(type, cells))

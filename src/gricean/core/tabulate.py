@@ -10,7 +10,7 @@ import numpy as np
 from gricean.core.arrays import concrete, floating, is_foreign
 from gricean.core.blocks import as_boolean, extremes
 from gricean.core.errors import InputError, LabelError, listing
-from gricean.core.function_tables import assemble, evaluate, is_number
+from gricean.core.function_tables import are_numbers, assemble, evaluate, is_number
 from gricean.core.table import Axes, Axis, Table, describe, locate, named, shape_of, stack, without
 
 
@@ -91,7 +91,7 @@ def _from_function(source: Any, slot: Slot) -> Table:
     """A function that does not name all of the table's own variables may return a table over the rest."""
     axes, cells = evaluate(source, slot.available, slot.name)
     inner = slot.within(*axes)
-    if not inner.over or all(map(is_number, dict(zip(map(type, cells), cells, strict=True)).values())):
+    if not inner.over or are_numbers(cells):
         return assemble(axes, cells, slot.name)
     tables = [
         _read(cell, replace(inner, name=f"{slot.name} given {describe(locate(axes, n)) or 'nothing'}"))
