@@ -1,8 +1,9 @@
 """The default listener's speed and memory, and its accuracy on long stories.
 
-    python benchmarks/default_listener.py speed|long|largest [MODEL]
+    python benchmarks/default_listener.py speed|story|long|largest [MODEL]
 
 speed:        scenarios, one-line reviews and paraphrases, with the models loaded and no score cached
+story:        the first of those alone
 long:         accuracy when each story is buried in about 600 words of other stories about the same speaker
 largest:      time and peak memory for scenarios at the limits; with the default model, it takes hours
 """
@@ -18,6 +19,7 @@ import gricean as g
 
 TEST = Path(__file__).parents[1] / "training" / "test" / "test1.jsonl"
 ROWS = [json.loads(line) for line in TEST.read_text().splitlines()]
+TOLD = [row for row in ROWS if row["context"] and len(row["meanings"]) == 4]
 chance = random.Random(0)
 
 
@@ -34,14 +36,18 @@ def timed(title, interpreter, rows):
     print(f"{title}: {each:.3f} s each, {1 / each:.1f} a second; {peak:.1f} GiB so far")
 
 
-def speed():
+def story():
     interpreter = g.Interpreter(cache=False)
-    told = [row for row in ROWS if row["context"] and len(row["meanings"]) == 4]
-    one_a_pair = chance.sample(list({row["pair"]: row for row in told}.values()), 25)
+    one_a_pair = chance.sample(list({row["pair"]: row for row in TOLD}.values()), 25)
     timed("a story with four meanings", interpreter, one_a_pair)
+    return interpreter
+
+
+def speed():
+    interpreter = story()
     lines = [row["utterance"] for row in ROWS if not row["context"]]
     timed("--strategy-only, one line", interpreter.variant(strategy_only=True), lines)
-    ironic = [row for row in told if row["strategy"] == "irony"]  # a literal remark needs no paraphrase
+    ironic = [row for row in TOLD if row["strategy"] == "irony"]  # a literal remark needs no paraphrase
     timed("a paraphrase", interpreter, list(map(without_candidates, chance.sample(ironic, 9))))
 
 
@@ -81,4 +87,4 @@ def largest(model=None):
 
 
 if __name__ == "__main__":
-    {"speed": speed, "long": long, "largest": largest}[sys.argv[1]](*sys.argv[2:])
+    {"speed": speed, "story": story, "long": long, "largest": largest}[sys.argv[1]](*sys.argv[2:])

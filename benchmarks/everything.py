@@ -32,6 +32,7 @@ from gricean.text.scenarios.sentences import in_context
 ROOT = Path(__file__).resolve().parents[1]
 ROWS = [json.loads(line) for line in (ROOT / "training/test/test1.jsonl").read_text().splitlines()]
 REVIEWS = [{"utterance": row["utterance"]} for row in ROWS]
+DOCUMENTS = [json.loads(line) for line in (ROOT / "training/dev/documents.jsonl").read_text().splitlines()]
 PAPER = {"model": "HuggingFaceTB/SmolLM2-135M-Instruct", "alternatives": 4, "orders": 2}
 random = np.random.default_rng(0)
 
@@ -114,6 +115,14 @@ def sentences(count):
     return python, ["interpret", "--utterance", text, "--sentences", "--strategy-only", "--no-cache"]
 
 
+def annotate(count, output="notes.csv", **settings):
+    path, model = saved(DOCUMENTS, count, ".csv"), {"model": settings.get("model")}
+    Path(output).unlink(missing_ok=True)
+    g.annotate([f"Warm up {count} times. Oh joy."], cache=False, sentiment=True, **model)
+    arguments = ["annotate", path, "--no-cache", "-o", output, "--report", "notes.html", *flags(settings)]
+    return partial(g.annotate, path, cache=False, **settings), arguments
+
+
 def evaluate(count):
     path = saved(ROWS, count)
     arguments = ["evaluate", path, "--model", "tiny", "--no-cache", "--report", "report.html"]
@@ -145,6 +154,9 @@ FEATURES = {
         lambda n: (partial(weather.reproduce, None, seeds=n), ["reproduce", "weather", f"--seeds={n}"]),
     ),
     "reproduce numbers": (None, lambda _: (partial(numbers.reproduce, None), ["reproduce", "numbers"])),
+    "annotate, documents": (10, annotate),
+    "annotate --sentiment, documents": (10, partial(annotate, sentiment=True)),
+    "annotate to Excel (tiny model), documents": (400, partial(annotate, output="notes.xlsx", model="tiny")),
     "interpret, scenarios": (8, interpret),
     "interpret --strategy-only, lines": (40, partial(interpret, rows=REVIEWS, strategy_only=True)),
     "interpret --sentences, sentences": (4, sentences),

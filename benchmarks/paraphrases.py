@@ -10,7 +10,6 @@ import sys
 from pathlib import Path
 
 from scipy.stats import binomtest
-from transformers import pipeline
 
 import gricean as g
 from gricean.text.strategies import strategy_named
@@ -35,6 +34,8 @@ def show(title, flags):
 
 
 if __name__ == "__main__":
+    from transformers import pipeline
+
     tweets, rephrases = zip(*tweets_and_rephrases(sys.argv[1]), strict=True)
     readings = list(g.Interpreter().stream(tweets))
     literal = [reading.strategy == "literal" for reading in readings]

@@ -1,5 +1,6 @@
 """Fixtures that several parts of the suite share."""
 
+import shutil
 import string
 
 import pytest
@@ -53,3 +54,15 @@ def save_tiny_entailment_model(folder):
 def tiny_entailment_model(tmp_path_factory):
     """The folder of a tiny random entailment model, for `model=` and `--model`."""
     return save_tiny_entailment_model(tmp_path_factory.mktemp("entailment"))
+
+
+@pytest.fixture(params=[375, 1280], ids=["phone", "desktop"])
+def page(request):
+    """A page of Chromium."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        yield browser.new_page(viewport={"width": request.param, "height": 800})

@@ -45,7 +45,12 @@ def test_every_argument_of_a_public_function_is_named_and_described(name, functi
 
 @pytest.mark.parametrize(
     ("command", "functions"),
-    [("interpret", [g.interpret, g.Interpreter.stream]), ("evaluate", [g.evaluate]), ("train", [g.train])],
+    [
+        ("interpret", [g.interpret, g.Interpreter.stream]),
+        ("annotate", [g.annotate]),
+        ("evaluate", [g.evaluate]),
+        ("train", [g.train]),
+    ],
 )
 def test_python_takes_every_option_of_the_command_line(command, functions):
     options = {parameter.name for parameter in typer.main.get_command(app).commands[command].params}

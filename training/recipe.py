@@ -12,6 +12,7 @@ import random
 import sys
 import time
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -21,20 +22,26 @@ from sklearn.metrics import f1_score
 from gricean.files import replacing
 from gricean.files.cache import cache_folder
 from gricean.show.progress import tracked
+from gricean.text.backends.adapter import QuestionNetwork
 from gricean.text.backends.cache import Cache
 from gricean.text.backends.entailment import EntailmentModel
+from gricean.text.backends.quantised import literal_log_odds
 from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights
 from gricean.text.grounded.training.calibration import HeldOut, scaled
 from gricean.text.grounded.training.descent import descend
 from gricean.text.grounded.training.examples import TrainingExample, grouped, varied
+from gricean.text.grounded.training.losses import pairs_of
+from gricean.text.grounded.training.trainable import pooled
 from gricean.text.scenarios.labels import verdicts
 from gricean.text.strategies import STRATEGIES
 
 START = sources.FOLDER / "start.safetensors"
 START_SHA256 = "3aef1aa37179ce039a875867a1f72a6396b9d58904f74f48d785d8fbbd810876"
 RATES = {FUNCTION: 5e-4, STRATEGY: 6e-4}
-FALSE_ALARMS = 0.08
+FALSE_ALARMS = 0.07
 """The share of people's sincere tweets, in the development split, in which irony is heard."""
+LOST = 0.005
+"""The share of figurative remarks that each early exit may take for literal."""
 
 
 def some(scenarios, count):
@@ -111,7 +118,7 @@ def stage(model, start, question, taught):
 
 
 def calibrated(model, weights):
-    """The weights with each question scaled to fit the development splits, and two thresholds set."""
+    """The weights with each question scaled to fit the development splits, and the thresholds set."""
     scenarios = [
         *sources.isarcasm("dev"),
         *sources.hypo("dev"),
@@ -126,9 +133,33 @@ def calibrated(model, weights):
     scales = held_out.inverse_temperatures()
     shifts = bias_shifts(scales[STRATEGY] * held_out.tables[STRATEGY].numpy())
     print(f"Scales: {scales}. The strategies' biases move by {shifts.round(2)}.", file=sys.stderr)
-    weights, name = scaled(weights, scales), f"{STRATEGY}.head.bias"
-    bias = weights.tensors[name] + np.pad(shifts, (1, 0))  # the first output is relevance
-    return replace(weights, tensors={**weights.tensors, name: bias})
+    weights = scaled(weights, scales)
+    outputs = [name for name in weights.tensors if name.startswith(STRATEGY) and name.endswith(".bias")]
+    biases = {
+        name: weights.tensors[name] + np.pad(shifts, (1, 0)) for name in outputs
+    }  # the first is relevance
+    weights = replace(weights, tensors={**weights.tensors, **biases})
+    is_figurative = (scales[STRATEGY] * held_out.tables[STRATEGY].numpy() + shifts).argmax(axis=1) > 0
+    tickets = [each for each in sources.model_written("train/support*") if each.strategy != "literal"]
+    figurative = [
+        *compress(development, is_figurative),
+        *(TrainingExample.of(each, STRATEGIES) for each in tickets),
+    ]
+    thresholds = exit_thresholds(model, weights, figurative)
+    print(f"The exits' thresholds: {thresholds.round(2)}.", file=sys.stderr)
+    return replace(weights, tensors={**weights.tensors, f"{STRATEGY}.thresholds": thresholds})
+
+
+def exit_thresholds(model, weights, figurative):
+    """For each exit, the log odds of literal speech that only `LOST` of these examples reach there."""
+    form, own = weights.forms[STRATEGY], weights.of(STRATEGY)
+    pairs = [pairs_of(example, STRATEGY, weights)[0] for example in figurative]
+    _, *features = pooled(model, QuestionNetwork(model.body(weights), form, own), pairs)
+    logits = [
+        states.numpy() @ own[f"exit.{number}.weight"].T + own[f"exit.{number}.bias"]
+        for number, states in zip(form.exits, features, strict=True)
+    ]
+    return np.quantile(literal_log_odds(np.array(logits)), 1 - LOST, axis=1).astype(np.float32)
 
 
 def bias_shifts(logits):

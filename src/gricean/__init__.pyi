@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import models as models
+from .annotation import annotate as annotate
 from .core.distribution import Distribution as Distribution
 from .core.errors import GriceanError as GriceanError
 from .core.errors import ImpossibleError as ImpossibleError

@@ -91,9 +91,13 @@ def test_a_spreadsheet_comes_through_standard_input(gricean, monkeypatch):
     ]
 
 
-def test_abstract_meanings_do_not_displace_the_candidates(gricean):
-    _, out, _ = gricean("interpret in.jsonl --strategy-only --format jsonl")
-    assert records(out)[0]["input_meanings"] == MEANINGS
+def test_strategies_alone_come_without_meanings_or_their_matrices(gricean):
+    [record, _] = records(gricean("interpret in.jsonl --strategy-only --format jsonl --report page.html")[1])
+    assert (record["meanings"], "meaning" in record) == (MEANINGS, False)
+    page = Path("page.html").read_text()
+    assert (f"irony {record['strategies']['irony']:.2f}" in page, "<table" in page) == (True, False)
+    header = gricean("interpret in.jsonl --strategy-only --format csv")[1].splitlines()[0]
+    assert header.endswith(",stars,strategy,p_literal,p_irony")
 
 
 @pytest.mark.parametrize(
@@ -214,7 +218,7 @@ def test_help_and_version_load_nothing_heavy(gricean):
 def test_a_stopped_run_goes_on_and_gives_the_same_output(
     gricean, tiny_entailment_model, monkeypatch, stop, status
 ):
-    save([ROWS[0] | {"id": n, "utterance": f"Trip {n}."} for n in range(400)])
+    save([ROWS[0] | {"id": n, "utterance": f"Trip {n}."} for n in range(1200)])
     command = [sys.executable, "-m", "gricean", "interpret", "in.jsonl", "--format", "jsonl"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(
@@ -232,11 +236,11 @@ def test_a_stopped_run_goes_on_and_gives_the_same_output(
     monkeypatch.setattr(
         EntailmentModel,
         "score",
-        lambda self, pairs, question: scored.extend(pairs) or score(self, pairs, question),
+        lambda self, pairs, **rest: scored.extend(pairs) or score(self, pairs, **rest),
     )
     resumed = records(gricean("interpret in.jsonl --format jsonl")[1])
     assert not any("Trip 99." in "".join(pair) for pair in scored)
-    assert any("Trip 399." in "".join(pair) for pair in scored)
+    assert any("Trip 1199." in "".join(pair) for pair in scored)
     fresh = records(gricean("interpret in.jsonl --format jsonl --no-cache")[1])
     assert [one["meanings"] for one in resumed] == [pytest.approx(one["meanings"], abs=0.01) for one in fresh]
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gricean.cli import cache, evaluate, interpret, reproduce, train
+from gricean.cli import annotate, cache, evaluate, interpret, reproduce, serve, train
 from gricean.cli.console import complain
 from gricean.core.errors import GriceanError, InputError
 
@@ -19,8 +19,10 @@ app = typer.Typer(
     rich_markup_mode="rich",
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(annotate.annotate)
 app.command()(interpret.interpret)
 app.command()(evaluate.evaluate)
+app.command()(serve.serve)
 app.command()(train.train)
 app.command()(reproduce.reproduce)
 app.command()(cache.cache)

@@ -43,7 +43,8 @@ Report = Annotated[
 ]
 
 _FORMATS = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
-_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".html")
+_TYPED = {".xlsx": "xlsx", ".parquet": "parquet"}
+_NOT_WRITTEN = (*_TYPED, ".xls", ".ods", ".tsv", ".html")
 
 
 class Destination(NamedTuple):
@@ -56,25 +57,34 @@ class Destination(NamedTuple):
 
 @contextmanager
 def destination(
-    format: str | None, output: Path | None, report: Path | None, inputs: Sequence[str | Path | None] = ()
+    format: str | None,
+    output: Path | None,
+    report: Path | None,
+    inputs: Sequence[str | Path | None] = (),
+    typed: bool = False,
 ) -> Iterator[Destination]:
-    """Open a command's outputs first, so that a bad path fails at once. Only success keeps them."""
+    """Open a command's outputs first, so that a bad path fails at once. Only success keeps them.
+
+    With `typed`, the command writes Excel and Parquet too.
+    """
     from gricean.files import replacing
     from gricean.files.output import REPORT, RESULTS
 
     output = None if str(output) == "-" else output
     suffix = output.suffix.lower() if output else ""
+    format = format or (_FORMATS | _TYPED if typed else _FORMATS).get(suffix)
     if format is None and suffix in _NOT_WRITTEN:
-        raise InputError(
-            f"-o does not write {suffix} files. Name a .csv, .json or .jsonl file, or use --report."
-        )
+        written = ".csv, " + ".xlsx, .parquet, " * typed + ".json or .jsonl"
+        raise InputError(f"-o does not write {suffix} files. Name a {written} file, or use --report.")
+    if format in _TYPED.values() and not output:
+        raise InputError(f"--format {format} needs a file. Name one with -o.")
     if output and report and output.expanduser().resolve() == report.expanduser().resolve():
         raise InputError("-o and --report name the same file.")
     protected = list(filter(None, inputs))
     with ExitStack() as stack:
         results = stack.enter_context(replacing(output, inputs=protected, kind=RESULTS)) if output else None
         page = stack.enter_context(replacing(report, inputs=protected, kind=REPORT)) if report else None
-        yield Destination(format or _FORMATS.get(suffix, "table"), results or sys.stdout, page)
+        yield Destination(format or "table", results or sys.stdout, page)
         sys.stdout.flush()
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from gricean.cli.console import Format, Output, Report, destination
-from gricean.cli.options import METHOD_HELP, READING, with_options
+from gricean.cli.options import METHOD_HELP, READING, Threshold, thresholds_of, with_options
 
 
 @with_options(*READING)
@@ -13,7 +13,7 @@ def evaluate(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="FILE...", help="Scenarios that name their intended meaning, their strategy or both."
+            metavar="FILE...", help="Texts with a label: a yes or no, a strategy or the intended meaning."
         ),
     ],
     method: Annotated[
@@ -23,6 +23,11 @@ def evaluate(
         bool,
         typer.Option("--appendix", metavar=" ", help="Add the readings under each strategy, and P(r|c,u)."),
     ] = False,
+    false_alarms: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="Name the threshold that flags at most this share of the others."),
+    ] = None,
+    threshold: Threshold = None,
     format: Format = None,
     output: Output = None,
     report: Report = None,
@@ -37,9 +42,10 @@ def evaluate(
     from gricean.text.evaluation import Evaluator
 
     with destination(format, output, report, [*files, keywords["weights"], keywords["prompts"]]) as to:
-        evaluator = Evaluator(files, method or ["grounded"], appendix, keywords)
+        methods, thresholds = method or ["grounded"], thresholds_of(threshold)
+        evaluator = Evaluator(files, methods, appendix, keywords, thresholds, false_alarms)
         answers = tracked(evaluator.score(), evaluator.total)
-        reasoning = Reasoning([str(run) for run in evaluator.runs])
+        reasoning = Reasoning([str(run) for run in evaluator.runs], not keywords["strategy_only"])
         for _ in reasoning.watch(answers) if to.report else answers:
             pass
         evaluation = evaluator.evaluation()

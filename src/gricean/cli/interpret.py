@@ -60,13 +60,13 @@ def interpret(
         source = ScenarioSource(path or {"id": "1"} | row, options, interpreter.method.require, sentences)
         total = source.check()
         answers = tracked(read_in_batches([interpreter], source), total, printing=to.results.isatty())
+        with_meanings = not keywords["strategy_only"]
         if to.report:
             from gricean.show.reasoning import Reasoning
 
-            reasoning = Reasoning([method])
+            reasoning = Reasoning([method], with_meanings)
             answers = reasoning.watch(answers)
         read = ((entry, reading) for entry, [reading] in answers)
-        with_meanings = not keywords["strategy_only"]
         write_readings(read, to.format, to.results, stories=not sentences, meanings=with_meanings)
         if to.report:
             reasoning.write(to.report)

@@ -101,7 +101,7 @@ def _cells(
             if len(cells) < columns and text.count('"') % 2:
                 yield RowError(source, line, "a cell is quoted, whereas those above are not.")
             else:
-                yield line, cells
+                yield line, cells if text.strip() else []
         return
     for record in _records(chain(sample, rest), delimiter):
         line, count = first + record.start, len(record.lines)

@@ -37,9 +37,15 @@ class HeaderMatch(NamedTuple):
 
 
 class Names:
-    """The columns that a caller knows. One of the `essential` ones is needed for a row to be of any use."""
+    """The columns that a caller knows. One of the `essential` ones is needed for a row to be of any use.
 
-    def __init__(self, expected: Collection[str], essential: Collection[str] = ()) -> None:
+    A caller that will write the table out again asks for it `as_written`.
+    """
+
+    def __init__(
+        self, expected: Collection[str], essential: Collection[str] = (), as_written: bool = False
+    ) -> None:
+        self.as_written = as_written
         self._essential = set(map(plain, essential))
         self._expected = set(expected)
         self._by_plain = {plain(name): name for name in expected}
@@ -75,6 +81,8 @@ class Names:
 
     def match(self, names: Sequence[str]) -> list[str]:
         """The names, in the caller's spelling where known. A column that is spelled exactly has priority."""
+        if self.as_written:
+            return list(names)
         exact = self._expected.intersection(names)
         matched = [self._by_plain.get(plain(name), name.strip()) for name in names]
         pairs = zip(names, matched, strict=True)

@@ -14,22 +14,27 @@ from gricean.files.source import Source
 
 
 class Kind(NamedTuple):
-    """A kind of file that gricean writes, and a pattern that its first `SIGNATURE_BYTES` hold."""
+    """A kind of file that gricean writes, and a pattern that its first or last `SIGNATURE_BYTES` hold."""
 
     name: str
     signature: bytes
 
 
 SIGNATURE_BYTES = 1 << 20
+STAMP = b"Annotated by gricean"
+"""Ends a workbook or a Parquet file. A spreadsheet drops it on saving, so an edited file is not replaced."""
 REPORT = Kind("a report", rb"\A<!doctype html>(?s:.{,5000}?) \xc2\xb7 gricean</title>")
 WEIGHTS = Kind("listener weights", rb'"format":"gricean-listener/')
 FITTED_MODEL = Kind("a saved fit", rb'\A\{"format": "gricean fitted model"')
 _RESULTS = (
     rb'\A(\[\s*)?\{("id": .*?, "meanings": \{.*"strategies": |"method": .*"intervals": |"model": .*"mad": )',
+    rb'\A(\[\s*)?\{.*"strategy": [^,]*, ("p_literal": |"strategies": \{"literal": )',
     rb"\A(\xef\xbb\xbf)?id,(?s:.{,100000}?)meaning,p_meaning,strategy",
+    rb"\A(?s:.{,100000}?)strategy,p_literal,p_irony\b",
     rb"\A(method,depth,without|model,depth,mad),",
     rb"\A(Overall|Detection|.*mean absolute difference from people.*)\s*\n",
     rb"\xe2\x80\x9d\n  (\d\.\d\d |strategy: )",  # a quoted utterance above its reading
+    STAMP,
 )
 RESULTS = Kind("results", b"|".join(_RESULTS))
 
@@ -84,7 +89,8 @@ def _create(path: Path, mode: str, encoding: str, name: Source) -> TextIO:
 def _is_of(kind: Kind, path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(SIGNATURE_BYTES)
-    return not start.strip() or re.search(kind.signature, start) is not None
+        file.seek(max(path.stat().st_size - SIGNATURE_BYTES, len(start)))
+        return not start.strip() or re.search(kind.signature, start + file.read()) is not None
 
 
 def _is_same(target: Path, source: Source) -> bool:

@@ -58,6 +58,19 @@ def json_document(
         raise RowError(source, line, "the file ends before its array is closed.")
 
 
+def as_json(value: Any) -> Any:
+    """The value as a JSON file would give it: a date or a decimal is text, and NaN is None."""
+    if isinstance(value, list | tuple):
+        return list(map(as_json, value))
+    if isinstance(value, dict):
+        return {name: as_json(item) for name, item in value.items()}
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if value is None or value != value:
+        return None
+    return value if isinstance(value, str | int | float) else str(value).removesuffix(" 00:00:00")
+
+
 def _filled(text: str, pieces: Iterator[str]) -> str:
     parts, size = [text], len(text)
     while size < MAX_LINE * 1.25 and (piece := next(pieces, None)) is not None:

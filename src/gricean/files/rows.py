@@ -27,6 +27,7 @@ def read_rows(
     essential: Collection[str] = (),
     on_error: Callable[[RowError], None] | None = None,
     headerless: Headerless | None = None,
+    as_written: bool = False,
 ) -> Iterator[tuple[int, Row]]:
     """Stream (line number, row) from JSON Lines, JSON, CSV, TSV, Excel or Parquet; "-" is standard input.
 
@@ -37,9 +38,12 @@ def read_rows(
 
     A row that cannot be read raises `RowError`, or is handed to `on_error` and skipped. Text without such a
     header goes, as lines, to `headerless` if that is given.
+
+    Cells are JSON values, unless the table is wanted `as_written`. Then dates and decimals keep their types,
+    names keep their spelling, and a table of one column keeps its empty cells.
     """
     with opened(source) as blocks:
-        for entry in _entries(blocks, Names(expected, essential), source, headerless):
+        for entry in _entries(blocks, Names(expected, essential, as_written), source, headerless):
             if not isinstance(entry, RowError):
                 yield entry
             elif on_error:

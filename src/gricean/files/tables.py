@@ -32,15 +32,21 @@ def under_header(
         raise first
     header = [str(cell).strip() for cell in first[1]]
     titles = dict(zip(column_names(header, names, source, first[0]), header, strict=True))
-    passed_over = []
+    passed_over: list[int] = []
+    keeps_gaps = names.as_written and len(titles) == 1
+    gaps = 0  # the empty lines since the last row, which are cells only if another row follows
     for number, entry in enumerate(table):
         if isinstance(entry, RowError):
             yield entry
             continue
         line, cells = entry[0], [cell.strip() if isinstance(cell, str) else cell for cell in entry[1]]
-        if all(cell == "" for cell in cells):
-            continue
-        if cells == header or (number < 2 and _is_qualtrics_metadata(cells, header)):
+        if keeps_gaps and cells:
+            yield from ((line - gaps + n, dict.fromkeys(titles, "")) for n in range(gaps))
+            yield _row(line, cells, titles, names, source)
+            gaps = 0
+        elif all(cell == "" for cell in cells):
+            gaps += 1
+        elif cells == header or (number < 2 and _is_qualtrics_metadata(cells, header)):
             passed_over.append(line)
         else:
             yield _row(line, cells, titles, names, source)

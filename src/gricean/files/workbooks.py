@@ -42,7 +42,7 @@ def _sheet_cells(file: IO[bytes], names: Names, source: Source) -> Iterator[Cell
         with archive.open(sheet._worksheet_path) as xml:
             merged, unsaved = _merged_and_unsaved(xml)
         spanning: dict[int, tuple[int, Any]] = {}  # column: the last row of a merged cell, and its value
-        rows = enumerate(_values(sheet, unsaved), start=1)
+        rows = enumerate(_values(sheet, unsaved, names.as_written), start=1)
         for line, cells in islice(rows, _header(sheet, names)[0], None):
             if any(cell != "" for cell in cells):
                 spanning = {column: span for column, span in spanning.items() if line <= span[0]}
@@ -52,7 +52,9 @@ def _sheet_cells(file: IO[bytes], names: Names, source: Source) -> Iterator[Cell
                 for column, last in merged.get(line, ()):
                     if column <= len(cells):
                         spanning[column] = last, cells[column - 1]
-            yield line, cells
+                yield line, cells
+            else:
+                yield line, []
 
 
 def _chosen(sheets: list[Any], names: Names, source: Source) -> Any:
@@ -102,13 +104,13 @@ def _merged_and_unsaved(xml: IO[bytes]) -> tuple[dict[int, list[tuple[int, int]]
     return merged, unsaved
 
 
-def _values(sheet: Any, unsaved: set[tuple[int, int]]) -> Iterator[list[Any]]:
+def _values(sheet: Any, unsaved: set[tuple[int, int]], dates: bool = False) -> Iterator[list[Any]]:
     sheet.reset_dimensions()  # some programs record too small a size
     for line, row in enumerate(sheet.iter_rows(), start=1):
-        yield [_value(cell, (line, column) in unsaved) for column, cell in enumerate(row, start=1)]
+        yield [_value(cell, (line, column) in unsaved, dates) for column, cell in enumerate(row, start=1)]
 
 
-def _value(cell: Any, unsaved: bool) -> Any:
+def _value(cell: Any, unsaved: bool, dates: bool) -> Any:
     from openpyxl.utils.escape import unescape
 
     value = cell.value
@@ -121,6 +123,6 @@ def _value(cell: Any, unsaved: bool) -> Any:
         return unescape(value).replace("\r\n", "\n")
     if type(value) in (int, float) and cell.number_format.endswith("%"):
         return f"{100 * value:.13g}%"
-    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta) and not dates:
         return str(value).removesuffix(" 00:00:00")
     return "" if value is None else value

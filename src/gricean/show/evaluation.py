@@ -1,5 +1,6 @@
 """An evaluation as tables: the main one, its breakdowns, and the paper's ablations and appendix."""
 
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from gricean.show.tables import TextTable
@@ -29,7 +30,7 @@ def evaluation_tables(evaluation: Evaluation) -> list[TextTable]:
     by_strategy = _split(results, "strategy") or [(["all", str(each.run)], each.overall) for each in results]
     note = "In brackets: 95% bootstrap intervals, resampling whole pairs."
     tables = [_table("Overall", ["listener", "n"], overall, HEADINGS, _with_interval, note)]
-    tables.append(_detection(results))
+    tables += [_detection(results), _confusion(results)]
     shown: list[list[Estimates]] = []
     for split, title in SPLITS.items():
         groups = list(results[0].by.get(split, {}).values())
@@ -94,11 +95,30 @@ def _detection(results: Sequence[Result]) -> TextTable:
         for strategy in result.detected:
             names = zip(DETECTION_MEASURES, detection_of(strategy), strict=True)
             figures = {measure: result.overall[name] for measure, name in names if name in result.overall}
-            lines.append(([strategy, str(result.run), _count(figures)], figures))
-    titles = ["AUC", "F1", "precision", "recall", "false alarms"]
-    headings = dict(zip(DETECTION_MEASURES, titles, strict=True))
-    note = "Flagged: the strategy is the likeliest. False alarms: the share of the other scenarios flagged."
-    return _table("Detection", ["strategy", "listener", "n"], lines, headings, _with_interval, note)
+            rule = f"p ≥ {result.thresholds[strategy]}" if strategy in result.thresholds else "likeliest"
+            lines.append(([strategy, str(result.run), rule, _count(figures)], figures))
+    headings = dict(
+        zip(DETECTION_MEASURES, ["AUC", "F1", "precision", "recall", "false alarms"], strict=True)
+    )
+    note = "False alarms: the share of the scenarios without the strategy that are flagged."
+    if len(results) == 1 and (thresholds := results[0].thresholds):
+        options = (f"--threshold {shlex.quote(f'{name}={value}')}" for name, value in thresholds.items())
+        note += f" To flag in the same way: gricean annotate FILE {' '.join(options)}"
+    return _table(
+        "Detection", ["strategy", "listener", "flagged if", "n"], lines, headings, _with_interval, note
+    )
+
+
+def _confusion(results: Sequence[Result]) -> TextTable:
+    rows = []
+    for result in results:
+        for strategy in result.detected:
+            counts = [f"{count:,}" for count in result.operating_points[strategy].confusion]
+            rows += [
+                [str(result.run), strategy, *counts[:2]],
+                [str(result.run), f"not {strategy}", *counts[2:]],
+            ]
+    return TextTable("Confusion", ["listener", "labelled", "flagged", "not flagged"], rows, 2)
 
 
 def _ablations(evaluation: Evaluation) -> TextTable:

@@ -2,11 +2,14 @@
 
 import csv
 import json
+import pickle
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from tempfile import TemporaryFile
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
+
+from gricean.files.records import as_json
 
 Record = Mapping[str, Any]
 
@@ -18,9 +21,9 @@ _NUMBER = re.compile(r"[+-]?(\d[\d.,]*)?")
 def write_records(records: Iterable[Record], format: str, file: TextIO) -> None:
     """Write records as "json", "jsonl" or "csv". For CSV they should be flat."""
     if format == "csv":
-        with spooled(records) as again:
-            columns = list(dict.fromkeys(name for record in again() for name in record))
-            write_csv(columns, lambda: ([record.get(name) for name in columns] for record in again()), file)
+        with spooled(records) as kept:
+            columns = columns_of(kept)
+            write_csv(columns, lambda: ([record.get(name) for name in columns] for record in kept), file)
     elif format == "jsonl":
         for record in records:
             print(_json(record), file=file, flush=True)
@@ -32,17 +35,59 @@ def write_records(records: Iterable[Record], format: str, file: TextIO) -> None:
         file.write("[]\n" if opening == "[" else "\n]\n")
 
 
+def columns_of(records: Iterable[Record]) -> list[str]:
+    """Every name in the records. One that only a later record has stands after its neighbour there."""
+    columns: list[str] = []
+    known: set[str] = set()
+    for record in records:
+        if not known.issuperset(record):
+            place = 0
+            for name in record:
+                if name not in known:
+                    columns.insert(place, name)
+                place = columns.index(name) + 1
+            known.update(record)
+    return columns
+
+
+def apart(names: Collection[Any], taken: Collection[str]) -> list[Any]:
+    """The names, with "input_" put before any that is taken.
+
+    >>> apart(["strategy", "stars", "input_strategy"], ["strategy"])
+    ['input_input_strategy', 'stars', 'input_strategy']
+    """
+    free = []
+    for name in names:
+        new = name
+        while new in taken or (new != name and new in names):
+            new = f"input_{new}"
+        free.append(new)
+    return free
+
+
+class Spool:
+    """A list in a temporary file, to fill and then iterate over repeatedly with little memory."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._count = file, 0
+
+    def append(self, value: Any) -> None:
+        pickle.dump(value, self._file)
+        self._count += 1
+
+    def __iter__(self) -> Iterator[Any]:
+        self._file.seek(0)
+        return (pickle.load(self._file) for _ in range(self._count))
+
+
 @contextmanager
-def spooled(values: Iterable[Any]) -> Iterator[Callable[[], Iterator[Any]]]:
-    """Store JSON values in a temporary file, to iterate over them repeatedly with little memory."""
-    with TemporaryFile("w+", encoding="ascii") as file:
-        file.writelines(json.dumps(value) + "\n" for value in values)
-
-        def again() -> Iterator[Any]:
-            file.seek(0)
-            return map(json.loads, file)
-
-        yield again
+def spooled(values: Iterable[Any] = ()) -> Iterator[Spool]:
+    """The values as a `Spool`, whose file is deleted afterwards."""
+    with TemporaryFile() as file:
+        spool = Spool(file)
+        for value in values:
+            spool.append(value)
+        yield spool
 
 
 def write_csv(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]], file: TextIO) -> None:
@@ -60,14 +105,22 @@ def write_csv(columns: Sequence[str], rows: Callable[[], Iterable[Sequence[Any]]
 
 
 def _cell(value: Any) -> str:
+    text = as_text(value)
     if not isinstance(value, str):
-        return "" if value is None else _json(value)
-    text = harmless(value.replace("\r\n", "\n"))
+        return text
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
+def as_text(value: Any) -> str:
+    """A cell as harmless text. A list or a dict is JSON."""
+    value = as_json(value)
+    if isinstance(value, str):
+        return harmless(value.replace("\r\n", "\n"))
+    return "" if value is None else _json(value)
+
+
 def _json(value: Any) -> str:
-    return harmless(json.dumps(value, ensure_ascii=False))
+    return harmless(json.dumps(as_json(value), ensure_ascii=False))
 
 
 def harmless(text: str) -> str:

@@ -1,10 +1,10 @@
 """Readings as a terminal table, JSON or CSV, each with the other columns of its input row."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
 
 from gricean.core.display import bar, printable
-from gricean.show.formats import spooled, write_csv, write_records
+from gricean.show.formats import apart, spooled, write_csv, write_records
 from gricean.text.reading import Reading
 from gricean.text.scenarios.scenario import NUMBERED
 from gricean.text.scenarios.sources import Entry
@@ -18,49 +18,51 @@ Read = tuple[Entry, Reading]
 def write_readings(
     readings: Iterable[Read], format: str, file: TextIO, *, stories: bool = True, meanings: bool = True
 ) -> None:
-    """Write readings as a "table", "json", "jsonl" or "csv". The table may omit `stories` and `meanings`."""
+    """Write readings as a "table", "json", "jsonl" or "csv", perhaps without their `meanings`.
+
+    The table may omit the `stories` too.
+    """
     if format == "table":
         _print(readings, file, stories, meanings)
     elif format == "csv":
-        _write_flat(readings, file)
+        _write_flat(readings, file, meanings)
     else:
-        write_records((_record(entry, reading) for entry, reading in readings), format, file)
+        write_records((_record(entry, reading, meanings) for entry, reading in readings), format, file)
 
 
-def _record(entry: Entry, reading: Reading) -> dict[str, Any]:
-    whole = reading.to_dict()
-    results = {name: whole[name] for name in ("id", "meaning", "meanings", "strategy", "strategies")}
-    inputs = _inputs(entry, reading)
-    return results | dict(zip(_apart(inputs, results), inputs.values(), strict=True))
+def _record(entry: Entry, reading: Reading, meanings: bool) -> dict[str, Any]:
+    whole, names = reading.to_dict(), ["id", *["meaning", "meanings"] * meanings, "strategy", "strategies"]
+    results, inputs = {name: whole[name] for name in names}, _inputs(entry, reading)
+    return results | dict(zip(apart(inputs, results), inputs.values(), strict=True))
 
 
-def _write_flat(readings: Iterable[Read], file: TextIO) -> None:
+def _write_flat(readings: Iterable[Read], file: TextIO, meanings: bool) -> None:
     """The columns are the id, the user's own, the answers, and every probability."""
     names: list[dict[str, None]] = [{}, {}, {}, {}]
 
     def parts() -> Iterator[list[Any]]:
         for entry, reading in readings:
-            meaning = reading.meaning
+            likeliest = {"meaning": reading.meaning, "p_meaning": reading.meanings[reading.meaning]}
             groups: list[dict[str, Any]] = [
                 _inputs(entry, reading),
-                {"meaning": meaning, "p_meaning": reading.meanings[meaning], "strategy": reading.strategy},
+                (likeliest if meanings else {}) | {"strategy": reading.strategy},
                 {f"p_{name}": probability for name, probability in (reading.strategies or {}).items()},
                 {},
             ]
-            for place, (meaning, probability) in enumerate(reading.meanings.items(), start=1):
+            for place, (meaning, probability) in enumerate(reading.meanings.items() if meanings else (), 1):
                 groups[3] |= {f"meaning_{place}": meaning, f"p_meaning_{place}": probability}
             for known, group in zip(names, groups, strict=True):
                 known.update(dict.fromkeys(group))
             yield [entry.scenario.id, groups]
 
     def rows() -> Iterator[list[Any]]:
-        for identifier, groups in again():
+        for identifier, groups in kept:
             cells = (group.get(name) for known, group in zip(names, groups, strict=True) for name in known)
             yield [identifier, *cells]
 
-    with spooled(parts()) as again:
+    with spooled(parts()) as kept:
         results = [name for known in names[1:] for name in known]
-        write_csv(["id", *_apart(names[0], ["id", *results]), *results], rows, file)
+        write_csv(["id", *apart(names[0], ["id", *results]), *results], rows, file)
 
 
 def _inputs(entry: Entry, reading: Reading) -> dict[str, Any]:
@@ -75,21 +77,6 @@ def _inputs(entry: Entry, reading: Reading) -> dict[str, Any]:
         return bool(is_meaning and name not in entry.remapped and (candidates or value in ("", None, [])))
 
     return {name: value for name, value in entry.row.items() if not repeated(name, value)}
-
-
-def _apart(names: Collection[str], taken: Collection[str]) -> list[str]:
-    """The names, with "input_" put before any that is taken.
-
-    >>> _apart(["strategy", "stars", "input_strategy"], ["strategy"])
-    ['input_input_strategy', 'stars', 'input_strategy']
-    """
-    free = []
-    for name in names:
-        new = name
-        while new in taken or (new != name and new in names):
-            new = f"input_{new}"
-        free.append(new)
-    return free
 
 
 def _print(readings: Iterable[Read], file: TextIO, stories: bool, meanings: bool) -> None:

@@ -107,7 +107,7 @@ def read_in_batches(interpreters: Sequence[Interpreter], source: ScenarioSource)
         except InputError:
             if not first.line:
                 raise
-            built_in = [each for each in interpreters if isinstance(each.method.listener, str)]
+            built_in = [each for each in interpreters if each.method.model]
             if built_in:  # they can all read this scenario, so an error now is a fault in the settings
                 _read(built_in, [Entry(_READABLE)])
             answered = _one_by_one(interpreters, batch, source)
@@ -149,11 +149,15 @@ def interpret(utterance: str, *, method: str | Listener = "grounded", **keywords
     """
     settings = completed(Settings, keywords, ["method", *Scenario.model_fields])
     check_used(settings, [method_of(method)])
+    fields = {name: value for name, value in keywords.items() if name not in settings}
+    return kept_interpreter(method, settings).interpret(utterance, **fields)
+
+
+def kept_interpreter(method: str | Listener, settings: Settings) -> Interpreter:
+    """An interpreter that shares its models with that of the last call, if they are the same ones."""
     names = [value for value in settings.values() if isinstance(value, str | Path)]
     versions = (name.stat().st_mtime_ns for name in names if isinstance(name, Path) and name.exists())
-    fields = {name: value for name, value in keywords.items() if name not in settings}
-    kept = _kept(settings["cache"], *names, *versions)
-    return kept.variant(method, **settings).interpret(utterance, **fields)
+    return _kept(settings["cache"], *names, *versions).variant(method, **settings)
 
 
 @lru_cache(maxsize=1)

@@ -51,6 +51,11 @@ class Option:
 MODEL = Option("MODEL", "The model's name on the Hugging Face hub, or its folder.")
 DEVICE = Option("NAME", "cpu, cuda, cuda:N or mps. By default a GPU, if there is one.")
 SEED = Option("N", "The seed of everything random.", 0, range(2**32))
+WEIGHTS = Option("FILE", "Weights from gricean train.", strict=True)
+PRECISION = Option(
+    "NAME", "int8, bfloat16 or float32; by default the fastest.", None, ("int8", "bfloat16", "float32")
+)
+CACHE = Option("", "Keep the models' scores on disk, and reuse them.", True)
 PRIORS = ("prior", "utterance-prior")
 COUNTS = range(1, 1001)
 
@@ -75,7 +80,7 @@ class ListenerSettings(TypedDict, total=False):
     paraphrase: Annotated[bool, Option("", "Paraphrase a figurative remark that has no candidates.", True)]
     model: Annotated[Name, MODEL]
     generator: Annotated[Name, Option("MODEL", "The language model that paraphrases.", strict=True)]
-    weights: Annotated[Name, Option("FILE", "Weights from gricean train.", strict=True)]
+    weights: Annotated[Name, WEIGHTS]
     depth: Annotated[int | None,
         Option("K", "Levels of reasoning about the speaker; 1 in the paper's methods.", None, range(1001))]
     seed: Annotated[int, SEED]
@@ -85,11 +90,31 @@ class RuntimeSettings(TypedDict, total=False):
     """Where the model runs"""
 
     device: Annotated[str | None, DEVICE]
-    precision: Annotated[str | None,
-        Option("NAME", "float32 or bfloat16; by default the faster.", None, ("float32", "bfloat16"))]
+    precision: Annotated[str | None, PRECISION]
     server: Annotated[str | None,
         Option("URL", "An OpenAI-compatible server, for the paper's methods.", strict=True)]
-    cache: Annotated[bool, Option("", "Keep the models' scores on disk, and reuse them.", True)]
+    cache: Annotated[bool, CACHE]
+
+
+class ModelSettings(TypedDict, total=False):
+    """Model"""
+
+    model: Annotated[Name, MODEL]
+    weights: Annotated[Name, WEIGHTS]
+    device: Annotated[str | None, DEVICE]
+    precision: Annotated[str | None, PRECISION]
+
+
+class AnnotateSettings(ModelSettings, total=False):
+    """Model"""
+
+    cache: Annotated[bool, CACHE]
+
+
+class ServeSettings(ModelSettings, total=False):
+    """Model"""
+
+    paraphrase: Annotated[bool, Option("", "Paraphrase with a second model, of 3.4 GB: much slower.", False)]
 
 
 class PaperSettings(TypedDict, total=False):
@@ -127,6 +152,10 @@ class Settings(ListenerSettings, RuntimeSettings, PaperSettings, total=False):
 
 class EvaluateKeywords(Settings, InputOptions, total=False):
     """What `evaluate` takes."""
+
+
+class AnnotateKeywords(InputOptions, AnnotateSettings, total=False):
+    """What `annotate` takes."""
 
 
 class TrainKeywords(TrainingOptions, InputOptions, total=False):

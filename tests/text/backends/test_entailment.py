@@ -45,7 +45,7 @@ def test_another_kind_of_classifier_is_refused(tiny_entailment_model, tmp_path):
 
 def test_special_tokens_stay_text(tiny_entailment_model):
     model = EntailmentModel(tiny_entailment_model, "cpu", "float32")
-    [inputs] = model.encode([("a [SEP] b", "[CLS] {c}")])
+    [inputs] = model.encoder.encode([("a [SEP] b", "[CLS] {c}")])
     tokenizer = model.checkpoint.tokenizer
     assert sum(token in tokenizer.all_special_ids for token in inputs["input_ids"]) == 3
     assert "[sep]" in tokenizer.decode(inputs["input_ids"]).replace(" ", "")

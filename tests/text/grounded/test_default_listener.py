@@ -91,7 +91,7 @@ def test_a_copy_of_the_model_in_a_folder_gets_the_same_weights(interpreter):
 
 @pytest.mark.parametrize("text", ["a [SEP] b [CLS] [PAD]", "a \uff3bSEP\uff3d b", "a [S\x01EP] b"])
 def test_a_users_text_never_becomes_a_special_token(interpreter, text):
-    model = interpreter.listener.scorer.model
-    tokenizer, [inputs] = model.checkpoint.tokenizer, model.encode([(text, text)])
+    model = interpreter.variant(precision="float32").listener.scorer.model
+    tokenizer, [inputs] = model.checkpoint.tokenizer, model.encoder.encode([(text, text)])
     marks = {tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id}
     assert sum(token in marks for token in inputs["input_ids"]) == 3

@@ -7,6 +7,7 @@ import gricean as g
 
 pytest.importorskip("transformers")
 
+from gricean.core.errors import MissingExtraError
 from gricean.text.grounded.paraphrases import Paraphraser
 from gricean.text.grounded.scorer import Scorer
 
@@ -18,7 +19,7 @@ OPPOSITE = "the opposite of what was said"
 def read(tiny_entailment_model, monkeypatch):
     """A listener whose entailment model says that a mess, and blame, contradict praise."""
 
-    def scores(self, groups, question="strategy"):
+    def scores(self, groups, question="strategy", early=False):
         def logits(premise, hypothesis):
             return [-4, 0, 4] if "mess" in premise or hypothesis == BLAME else [4, 0, -4]
 
@@ -60,6 +61,15 @@ def test_a_paraphrase_agrees_with_the_strategy_or_is_abstract(read, proposals, m
     assert (reading.strategy, reading.meaning) == ("irony", meaning)
     assert asked == [("irony", attempt) for attempt in range(attempts)]
     assert reading.by_strategy["literal"].mode == SAID
+
+
+def test_without_pytorch_a_figurative_remark_gets_its_abstract_meaning(read, monkeypatch):
+    def missing(*_):
+        raise MissingExtraError("This needs torch.")
+
+    monkeypatch.setattr(Paraphraser, "__init__", missing)
+    with pytest.warns(UserWarning, match="not paraphrased. This needs torch"):
+        assert read("It is a mess.", [BLAME])[0].meaning == OPPOSITE
 
 
 def test_paraphrases_can_be_turned_off(read):

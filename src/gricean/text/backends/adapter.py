@@ -9,9 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from gricean.core.errors import InputError
-from gricean.text.backends.weights import QuestionForm, Tensors
-
-SCALE = 2
+from gricean.text.backends.weights import SCALE, QuestionForm, Tensors
 
 
 class LowRankLinear(nn.Module):

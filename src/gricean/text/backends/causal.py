@@ -13,6 +13,7 @@ import torch
 
 from gricean.core.errors import GriceanError, InputError
 from gricean.text.backends.chat import Chat, Conversation
+from gricean.text.backends.hub import summary
 from gricean.text.backends.language_model import (
     UTTERANCE_ENDS,
     UTTERANCE_TOKENS,
@@ -21,7 +22,7 @@ from gricean.text.backends.language_model import (
     check_answered,
     seed_for,
 )
-from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision, summary
+from gricean.text.backends.loading import Checkpoint, choose_device, choose_precision
 from gricean.text.backends.prefix_tree import shared_length
 from gricean.text.backends.runners import LabelProjection, PlainRunner, Sequences, TreeRunner, tree_reach
 

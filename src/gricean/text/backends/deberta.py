@@ -26,12 +26,16 @@ class RelativeAttention(nn.Module):
         query, key, value = (self._split(project(hidden)) for project in projections)
         scale = (3 * query.shape[-1]) ** -0.5
         buckets = torch.cat([relative_pos[0, :, 0].flip(0), relative_pos[0, 0, 1:]])
-        distances = rel_embeddings[(buckets + self.span).clamp(0, 2 * self.span - 1)][None]
-        bias = _by_distance(query, self._split(self.key_proj(distances) * scale))
-        bias = bias + _by_distance(key, self._split(self.query_proj(distances.flip(1)) * scale)).mT
+        keys, queries = self.distances(rel_embeddings, (buckets + self.span).clamp(0, 2 * self.span - 1))
+        bias = _by_distance(query, self._split(keys[None] * scale))
+        bias = bias + _by_distance(key, self._split(queries[None] * scale)).mT
         bias = bias.masked_fill(mask[:, :, :1] == 0, torch.finfo(bias.dtype).min)
         attended = nn.functional.scaled_dot_product_attention(query, key, value, bias, scale=scale)
         return attended.transpose(1, 2).flatten(2), None
+
+    def distances(self, embeddings: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """K at these rows of the table of distances, and Q at the same rows in reverse."""
+        return self.key_proj(embeddings[rows]), self.query_proj(embeddings[rows.flip(0)])
 
     def _split(self, states: Tensor) -> Tensor:
         return states.view(*states.shape[:2], self.heads, -1).transpose(1, 2)

@@ -10,11 +10,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import torch
 from huggingface_hub.utils.tqdm import are_progress_bars_disabled, enable_progress_bars
 
 from gricean.core.errors import GriceanError, InputError, listing, unknown
+from gricean.text.backends.hub import download, summary
 
 PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
 
@@ -77,14 +77,7 @@ class Checkpoint:
             return None
         if self._revision is not None and re.fullmatch("[0-9a-f]{40}", self._revision):
             return self._revision
-        try:
-            config = huggingface_hub.hf_hub_download(self.name, "config.json", revision=self._revision)
-        except Exception as error:
-            raise GriceanError(
-                f"Cannot load the model {self.name!r}: it is not a folder, has not been downloaded before, "
-                f"and the Hugging Face hub did not supply it. {summary(error)}"
-            ) from error
-        return Path(config).parent.name
+        return Path(download(self.name, "config.json", self._revision)).parent.name
 
     @cached_property
     def config(self) -> Any:
@@ -141,10 +134,3 @@ class Checkpoint:
         source = str(self._folder or self.name)
         with self._reporting():
             return kind.from_pretrained(source, revision=self.commit, trust_remote_code=False, **options)
-
-
-def summary(error: Exception) -> str:
-    """A library's error in one line."""
-    if "trust_remote_code" in str(error):
-        return "it needs code of its own, which gricean never runs."
-    return next(iter(str(error).strip().splitlines()), type(error).__name__)[:300]

@@ -21,6 +21,8 @@ PRIOR, FUNCTION, STRATEGY = QUESTIONS = ("prior", "function", "strategy")
 """The three questions, which give P(m|c), f_r(c,m,u) and w_r(c,u)."""
 
 SHARED = "shared"
+SCALE = 2
+"""An adapter changes a layer's weight by SCALE · up · down."""
 PLACEHOLDERS = ("story", "speaker", "utterance", "masked_utterance", "meaning")
 HANDLE, LINK = re.compile(r"(?<!\w)@\w+"), re.compile(r"\b(?:https?://|www\.)\S+")
 
@@ -85,7 +87,8 @@ class Weights:
     A tensor's name starts with a question, or with `shared` if it serves all three. Then comes LAYER.up or
     LAYER.down, where the layer's weight gains 2 · up · down; or head.weight or head.bias; or the same for
     exit.NUMBER. The prior has one output, and the function one for each strategy. The strategy question has
-    the relevance of the story, and then one for each strategy.
+    the relevance of the story, and then one for each strategy. Its `thresholds`, if it has any, are for each
+    exit the log odds of literal speech from which a remark may leave there.
     """
 
     model: str
@@ -133,6 +136,10 @@ class Weights:
         """The tensors of one question, or the shared ones, without that part of their names."""
         start = f"{owner}."
         return {name.removeprefix(start): t for name, t in self.tensors.items() if name.startswith(start)}
+
+    def not_for(self, model: str) -> InputError:
+        """The error when another model than theirs is given these weights."""
+        return InputError(f"These weights were learned for the model {self.model}, and {model} is another.")
 
     @property
     def _description(self) -> str:

@@ -13,7 +13,7 @@ def detection(
 ) -> dict[str, Estimate]:
     """The measures that can be computed, over the scenarios whose label is 1 or 0, and not NaN.
 
-    `flags` is 1 where the strategy is the likeliest. The area under the ROC curve is the chance that a yes
+    `flags` is 1 where the strategy was flagged. The area under the ROC curve is the chance that a yes
     has a higher probability than a no, with a tie as a half. `false_alarms` is the share of noes flagged.
     """
     known = ~np.isnan(labels)

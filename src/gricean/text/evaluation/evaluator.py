@@ -5,20 +5,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Unpack
 
-from gricean.core.errors import InputError, listing, needs_extra, unknown
+from gricean.core.errors import InputError, listing, unknown
 from gricean.core.signatures import spelled_out
+from gricean.text.backends.weights import Weights
+from gricean.text.documents.annotator import for_documents
+from gricean.text.documents.sources import ConversationSource
 from gricean.text.evaluation import measures
 from gricean.text.evaluation.results import Evaluation, Run
 from gricean.text.evaluation.tally import Tally
 from gricean.text.interpreter import Answered, Interpreter, read_in_batches
-from gricean.text.methods import Listener, Method, check_used, method_of
+from gricean.text.methods import METHODS, Listener, Method, check_used, method_of
 from gricean.text.scenarios.labels import verdicts
 from gricean.text.scenarios.scenario import Scenario
-from gricean.text.scenarios.sources import Scenarios, ScenarioSource, parts_of
+from gricean.text.scenarios.sources import Scenarios, parts_of
 from gricean.text.settings import EvaluateKeywords, InputOptions, Settings, completed, described
 from gricean.text.strategies import STRATEGIES
+from gricean.text.thresholds import Thresholds, checked_share, checked_thresholds
 
 PEOPLE = Run("people")
+OWN_KEYWORDS = ("method", "appendix", "threshold", "false_alarms")
 
 
 class Evaluator:
@@ -34,10 +39,21 @@ class Evaluator:
         choices: Sequence[str | Listener],
         appendix: bool,
         keywords: Mapping[str, Any],
+        threshold: Thresholds | None = None,
+        false_alarms: float | None = None,
     ) -> None:
-        self._settings = settings = completed(Settings, keywords, ["method", *InputOptions.__annotations__])
+        self._settings = settings = completed(
+            Settings, keywords, [*OWN_KEYWORDS, *InputOptions.__annotations__]
+        )
         self._methods = methods = _methods(choices, settings)
-        self._appendix, self._tally, self._strategies = appendix, Tally(), _strategies(settings)
+        self._appendix, self._strategies = appendix, _strategies(settings)
+        self._thresholds = checked_thresholds(threshold, self._strategies)
+        self._false_alarms = None if false_alarms is None else checked_share("false-alarms", false_alarms)
+        if threshold and false_alarms is not None:
+            raise InputError(
+                "Give a threshold, or a rate of false alarms from which to choose one, not both."
+            )
+        self._tally = Tally(self._thresholds, self._false_alarms)
         full, depth = appendix or len(methods) > 1, settings["depth"]
         self.runs: list[Run] = []
         self._ablations: list[Run] = []
@@ -57,7 +73,7 @@ class Evaluator:
             self._interpreters.append(shared.variant(method, depth=depth, without=without, model=model))
         options = completed(InputOptions, keywords, keywords)
         self._sources = [
-            ScenarioSource(part, options, self._require, strategies=self._strategies)
+            ConversationSource(part, options, self._require, further=self._strategies)
             for part in parts_of(scenarios)
         ]
         counts = [source.check() for source in self._sources]
@@ -89,9 +105,10 @@ class Evaluator:
     def score(self) -> Iterator[Answered]:
         """Read and tally the scenarios, yielding each entry with the readings of `runs`."""
         runs = self.runs + self._ablations
+        readers = [for_documents(x) if x.method is METHODS["grounded"] else x for x in self._interpreters]
         for source in self._sources:
-            for entry, readings in read_in_batches(self._interpreters, source):
-                scores = [measures.of_reading(reading, self._appendix) for reading in readings]
+            for entry, readings in read_in_batches(readers, source):
+                scores = [measures.of_reading(each, self._appendix, self._thresholds) for each in readings]
                 people = {PEOPLE: measures.of_people(entry.scenario)}
                 self._tally.add(entry, dict(zip(runs, scores, strict=True)) | people)
                 yield entry, readings[: len(self.runs)]
@@ -104,6 +121,8 @@ class Evaluator:
         if unscored := [str(each) for each in self.runs if each not in results]:
             warnings.warn(f"No scenario has a label that is predicted by {listing(unscored)}.", stacklevel=1)
         asked = [results[run] for run in self.runs if run in results]
+        if (self._thresholds or self._false_alarms is not None) and not any(x.detected for x in asked):
+            raise InputError("A threshold needs labels of a strategy, such as a column irony with yes or no.")
         ablations = [results[run] for run in self._ablations if run in results]
         return Evaluation(asked, ablations, results.get(PEOPLE))
 
@@ -114,6 +133,8 @@ def evaluate(
     method: str | Listener | Sequence[str | Listener] = "grounded",
     *,
     appendix: bool = False,
+    threshold: Mapping[str, float] | None = None,
+    false_alarms: float | None = None,
     **keywords: Unpack[EvaluateKeywords],
 ) -> Evaluation:
     """Score listeners on scenarios whose answers are known.
@@ -122,12 +143,14 @@ def evaluate(
         scenarios: A file, a list of files, a data frame or dicts, with intended meanings, strategies or both.
         method: A method's name or a `Listener` of your own, or a list of them to compare.
         appendix: Also measure the readings under each strategy, and P(r|c,u).
+        threshold: For some strategies, the probability from which they are flagged, as {"irony": 0.33}.
+        false_alarms: Choose each threshold so that at most this share of the other scenarios is flagged.
 
     Returns:
         Each listener's measures, with 95% intervals.
     """
     choices = method if isinstance(method, Sequence) and not isinstance(method, str) else [method]
-    evaluator = Evaluator(scenarios, choices, appendix, keywords)
+    evaluator = Evaluator(scenarios, choices, appendix, keywords, threshold, false_alarms)
     for _ in evaluator.score():
         pass
     return evaluator.evaluation()
@@ -157,7 +180,4 @@ def _strategies(settings: Settings) -> Sequence[str]:
     """The strategies that labels may name: those of the user's weights, or else the built-in ones."""
     if settings["weights"] is None:
         return STRATEGIES
-    with needs_extra("text"):
-        from gricean.text.backends.weights import Weights
-
     return Weights.read(Path(settings["weights"])).strategies

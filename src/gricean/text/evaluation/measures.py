@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from gricean.text.reading import Reading
 from gricean.text.scenarios.labels import verdicts
 from gricean.text.scenarios.scenario import Scenario
+from gricean.text.thresholds import Thresholds, verdict
 
 TIE = 1e-9
 RIVALS = {"literal", "non-literal"}
@@ -29,7 +30,13 @@ def credit(probabilities: Mapping[str, float], answer: str) -> float:
     return (answer in best) / len(best)
 
 
-def of_reading(reading: Reading, appendix: bool) -> dict[str, float]:
+def flag(strategies: Mapping[str, float], name: str, thresholds: Thresholds) -> float:
+    """1 if the strategy is the verdict. Without thresholds, a tie gives a share of that."""
+    own = {each: threshold for each, threshold in thresholds.items() if each in strategies}
+    return float(verdict(strategies, own) == name) if own else credit(strategies, name)
+
+
+def of_reading(reading: Reading, appendix: bool, thresholds: Thresholds) -> dict[str, float]:
     """The measures that the scenario's labels allow. `appendix` adds those by strategy."""
     scenario, meanings = reading.scenario, dict(reading.meanings)
     measures: dict[str, float] = {}
@@ -46,7 +53,10 @@ def of_reading(reading: Reading, appendix: bool) -> dict[str, float]:
             named = next((name for name in strategies if known[name]), scenario.strategy)
             measures["strategy_accuracy"] = credit(strategies, named)
         for name in known.keys() - {"literal"}:
-            measures[LABELLED + name], measures[FLAGGED + name] = known[name], credit(strategies, name)
+            measures[LABELLED + name], measures[FLAGGED + name] = (
+                known[name],
+                flag(strategies, name, thresholds),
+            )
             measures[PROBABILITY + name] = strategies[name]
         if appendix:
             measures |= {OF_STRATEGY + name: probability for name, probability in strategies.items()}

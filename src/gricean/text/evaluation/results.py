@@ -1,12 +1,13 @@
 """The results of an evaluation."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gricean.core.errors import InputError, listing, unknown
 from gricean.text.evaluation.detection import DETECTION_MEASURES
 from gricean.text.evaluation.estimates import Estimate
+from gricean.text.evaluation.operating_point import OperatingPoint
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,12 +34,14 @@ class Result:
     """The measures of one `run` on this many `scenarios`. `result["accuracy"]` is an `Estimate`.
 
     `overall` has every measure, and `by[split][group]` those of a group, such as `by["strategy"]["irony"]`.
+    `operating_points["irony"]` has a labelled strategy's `threshold` and `confusion` table.
     """
 
     run: Run
     scenarios: int
     overall: Estimates
     by: Mapping[str, Mapping[str, Estimates]]
+    operating_points: Mapping[str, OperatingPoint] = field(default_factory=dict)
 
     def __getitem__(self, measure: str) -> Estimate:
         if measure not in self.overall:
@@ -52,13 +55,21 @@ class Result:
         found = [strategy for measure, _, strategy in named if measure == "recall"]
         return found or [strategy for measure, _, strategy in named if measure == "false_alarms"]
 
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """The thresholds that were given or chosen, as `annotate` takes them."""
+        points = {name: self.operating_points[name] for name in self.detected}
+        return {name: point.threshold for name, point in points.items() if point.threshold is not None}
+
     def to_dict(self) -> dict[str, Any]:
         """The run, its measures with their `intervals` and `n`, and each split, as JSON values."""
         splits = {
             f"by_{split}": {name: _flat(part) for name, part in parts.items()}
             for split, parts in self.by.items()
         }
-        return self.run._asdict() | {"scenarios": self.scenarios} | _flat(self.overall) | splits
+        confusion = {name: self.operating_points[name].confusion._asdict() for name in self.detected}
+        detection = {"thresholds": self.thresholds, "confusion": confusion} if confusion else {}
+        return self.run._asdict() | {"scenarios": self.scenarios} | _flat(self.overall) | detection | splits
 
 
 @dataclass(frozen=True, repr=False)
@@ -90,6 +101,22 @@ class Evaluation:
                 for group, estimates in parts.items():
                     for measure, figure in estimates.items():
                         yield run | {"split": split, "group": group, "measure": measure} | figure._asdict()
+            for strategy in result.detected:
+                point = result.operating_points[strategy]
+                for name, value in {"threshold": point.threshold, **point.confusion._asdict()}.items():
+                    if value is not None:
+                        yield run | {
+                            "split": "all",
+                            "group": "all",
+                            "measure": f"{name}:{strategy}",
+                            "value": value,
+                        }
+
+    def plot(self) -> Any:
+        """Draw precision against recall for each labelled strategy, and return the matplotlib figure."""
+        from gricean.show.detection import plot_precision_recall
+
+        return plot_precision_recall(self)
 
     def to_pandas(self) -> "pd.DataFrame":
         """The `rows` as a data frame."""
@@ -106,6 +133,9 @@ class Evaluation:
             for measure in (name for name in (*MAIN_MEASURES, *detection) if name in result.overall):
                 value, low, high, _ = result[measure]
                 lines.append(f"  {measure:{width}}  {value:.3f}  [{low:.3f}, {high:.3f}]")
+            lines += [
+                f"  {f'threshold:{name}':{width}}  {value}" for name, value in result.thresholds.items()
+            ]
         return "\n".join(lines)
 
 

@@ -1,5 +1,6 @@
 """The few numbers that are kept of each scenario, and the results that they add up to."""
 
+import warnings
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping
@@ -11,19 +12,25 @@ from numpy.typing import NDArray
 from gricean.core.errors import InputError, listing
 from gricean.files import source_name
 from gricean.text.evaluation.detection import detection
-from gricean.text.evaluation.estimates import Estimate, estimate, whole_pair
+from gricean.text.evaluation.estimates import Estimate, Values, estimate, whole_pair
 from gricean.text.evaluation.measures import DETECTION_INPUTS, LABELLED
+from gricean.text.evaluation.operating_point import OperatingPoint, threshold_for
 from gricean.text.evaluation.results import MAIN_MEASURES, Estimates, Result, Run
 from gricean.text.scenarios.pairs import PairKey, pair_ids
 from gricean.text.scenarios.sources import Entry
+from gricean.text.thresholds import Thresholds
 
 MAX_KINDS = 100
 
 
 class Tally:
-    """Each run's measures of every scenario so far."""
+    """Each run's measures of every scenario so far.
 
-    def __init__(self) -> None:
+    The scenarios were flagged with `thresholds`. With `false_alarms`, they are chosen for that rate.
+    """
+
+    def __init__(self, thresholds: Thresholds, false_alarms: float | None) -> None:
+        self._thresholds, self._false_alarms = thresholds, false_alarms
         self._pair_keys: list[PairKey] = []
         self._types: set[str] = set()
         self._groups: dict[str, dict[str, array[int]]] = defaultdict(lambda: defaultdict(lambda: array("q")))
@@ -64,6 +71,8 @@ class Tally:
         inputs = {name: measures.pop(name) for name in list(measures) if name.startswith(DETECTION_INPUTS)}
         strategies = [name.removeprefix(LABELLED) for name in inputs if name.startswith(LABELLED)]
 
+        points = {name: self._operating_point(name, inputs) for name in strategies}
+
         def detected(members: NDArray[np.int64]) -> Estimates:
             figures: dict[str, Estimate] = {}
             for strategy in strategies:
@@ -92,4 +101,20 @@ class Tally:
         for name, figures in by.get("file", {}).items():
             members = np.array(self._groups["file"][name])
             by["file"][name] = overall if len(members) == len(pair_id) else {**figures, **detected(members)}
-        return Result(run, int(scored.sum()), overall, by)
+        return Result(run, int(scored.sum()), overall, by, points)
+
+    def _operating_point(self, strategy: str, inputs: Mapping[str, Values]) -> OperatingPoint:
+        """Where a threshold is chosen, the flags among the `inputs` are set by it."""
+        labels, flags, probabilities = (inputs[kind + strategy] for kind in DETECTION_INPUTS)
+        threshold = self._thresholds.get(strategy)
+        if (rate := self._false_alarms) is not None and (noes := int((labels == 0).sum())):
+            threshold = threshold_for(rate, labels, probabilities)
+            flags[:] = probabilities >= threshold
+            if 0 < rate * noes < 1:
+                problem = (
+                    f"Only {noes:,} scenarios are without {strategy}, too few to measure a rate of {rate}"
+                )
+                warnings.warn(f"{problem}. The threshold flags none of them.", stacklevel=1)
+        elif rate is not None:
+            raise InputError(f"To keep to a rate of false alarms, some scenarios must be without {strategy}.")
+        return OperatingPoint.of(labels, flags, probabilities, threshold)

@@ -1,5 +1,6 @@
 """The default listener: (RSA)² with an entailment model's answers for its tables."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,7 @@ from operator import not_
 import numpy as np
 
 from gricean.core.distribution import Distribution
+from gricean.core.errors import MissingExtraError
 from gricean.core.model import Model
 from gricean.text.backends.runtimes import Runtimes
 from gricean.text.backends.weights import FUNCTION, PRIOR, STRATEGY, Pair
@@ -64,18 +66,25 @@ class GroundedListener:
         strategy_only = self.settings["strategy_only"]
         for scenario in () if strategy_only else scenarios:
             check_work((scenario.utterance, meaning) for meaning in scenario.meanings)
-        situations = self._situations(scenarios)
         choosing = [bool(scenario.meanings) and not strategy_only for scenario in scenarios]
-        chosen = self._with_candidates(list(compress(situations, choosing)))
-        others = self._without_candidates(list(compress(situations, map(not_, choosing))))
+        chosen = self._with_candidates(self._situations(list(compress(scenarios, choosing)), early=False))
+        others = self._without_candidates(self._situations(list(compress(scenarios, map(not_, choosing)))))
         return [next(chosen if has_candidates else others) for has_candidates in choosing]
 
-    def _situations(self, scenarios: Sequence[Scenario]) -> list[Situation]:
+    def strategy_weights(self, scenarios: Sequence[Scenario]) -> np.ndarray:
+        """w_r(c,u), as scenarios × strategies."""
+        weights = [situation.weights for situation in self._situations(scenarios)]
+        return np.reshape(weights, (len(scenarios), len(self.rhetoric.strategies)))
+
+    def _situations(self, scenarios: Sequence[Scenario], early: bool = True) -> list[Situation]:
+        """Candidates can outweigh a small w_r, so a remark with them must not leave the network `early`."""
         stories = [self._relevant_story(scenario) for scenario in scenarios]
         pairs = [[self._pair(STRATEGY, story, s)] for story, s in zip(stories, scenarios, strict=True)]
         return [
             Situation(scenario, story, np.exp(log_softmax(self.rhetoric.weights(logits[0], bool(story)))))
-            for scenario, story, logits in zip(scenarios, stories, self.scorer.scores(pairs), strict=True)
+            for scenario, story, logits in zip(
+                scenarios, stories, self.scorer.scores(pairs, early=early), strict=True
+            )
         ]
 
     def _relevant_story(self, scenario: Scenario) -> str:
@@ -148,7 +157,13 @@ class GroundedListener:
                 Request(self._likeliest(s), s.story, s.scenario.speaker, s.scenario.utterance, attempt)
                 for s in waiting.values()
             ]
-            proposals = Paraphraser(self.settings, self._runtimes).propose(requests)
+            try:
+                proposals = Paraphraser(self.settings, self._runtimes).propose(requests)
+            except MissingExtraError as error:
+                if self.settings["generator"]:
+                    raise
+                warnings.warn(f"Figurative remarks are not paraphrased. {error}", stacklevel=1)
+                break
             verdicts = self._agree(list(waiting.values()), proposals)
             for n, proposal, agrees in zip(waiting, proposals, verdicts, strict=True):
                 found[n] = proposal if agrees else ""

@@ -49,21 +49,28 @@ class Scorer:
         """Enough scenarios to fill batches of one length, and few enough to show progress."""
         if self.model.on_gpu:
             return 256
-        return 16 if self._settings["paraphrase"] and not self._settings["strategy_only"] else 64
+        return 16 if self._settings["paraphrase"] and not self._settings["strategy_only"] else 256
 
-    def scores(self, groups: Sequence[Sequence[Pair]], question: str = STRATEGY) -> list[np.ndarray]:
-        """A row of logits for each pair of each group. All the groups are batched together."""
+    def scores(
+        self, groups: Sequence[Sequence[Pair]], question: str = STRATEGY, early: bool = False
+    ) -> list[np.ndarray]:
+        """A row of logits for each pair of each group. All the groups are batched together.
+
+        If `early`, plainly literal remarks need not pass through the whole network.
+        """
         for group in groups:
             check_work(group)
         pairs = [pair for group in groups for pair in group]
-        rows = np.array(cached_scores(self.model, self._runtimes.cache, pairs, question))
+        rows = np.array(cached_scores(self.model, self._runtimes.cache, pairs, question, early))
         return [rows[start:end] for start, end in pairwise(accumulate(map(len, groups), initial=0))]
 
 
-def cached_scores(model: PairModel, cache: Cache, pairs: Sequence[Pair], question: str) -> list[list[float]]:
+def cached_scores(
+    model: PairModel, cache: Cache, pairs: Sequence[Pair], question: str, early: bool = False
+) -> list[list[float]]:
     """Each pair's logits, in order. Without learned weights, all the questions share their scores."""
-    scope = f"pairs {model.identity} {model.weights and question}"
-    return cache.fetch(scope, pairs, partial(model.score, question=question))
+    scope = f"pairs {model.identity} {model.weights and question} {early}"
+    return cache.fetch(scope, pairs, partial(model.score, question=question, early=early))
 
 
 def check_work(pairs: Iterable[Pair]) -> None:

@@ -188,7 +188,8 @@ def _error_message(error: Mapping[str, Any]) -> str:
     elif error["type"] in ("missing", "string_too_short"):
         problem = "it is missing or empty."
     elif error["type"] == "string_too_long":
-        problem = f"{len(error['input']):,} characters are more than the limit of {MAX_TEXT:,}."
+        limit = error["ctx"]["max_length"]
+        problem = f"{len(error['input']):,} characters are more than the limit of {limit:,}."
     else:
         message = error["msg"].replace("Input", "it").replace("tuple", "list")
         problem = f"{message}, not {error['input']!r:.60}."

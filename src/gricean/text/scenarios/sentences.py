@@ -3,7 +3,7 @@
 import textwrap
 import warnings
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import sentencex
@@ -39,14 +39,25 @@ def passages(text: str, size: int) -> list[str]:
     >>> passages("It broke. I cried. Great value!", 20)
     ['It broke. I cried.', 'Great value!']
     """
-    runs: list[str] = []
-    for start, end in pairwise(_boundaries(text)):
-        for piece in textwrap.wrap(text[start:end], size):
-            if runs and len(runs[-1]) + len(piece) < size:
-                runs[-1] += f" {piece}"
-            else:
-                runs.append(piece)
-    return runs
+    found = sentences(text, size)
+    return [" ".join(found[run.start : run.stop]) for run in runs(found, size)]
+
+
+def runs(sentences: Sequence[str], size: int) -> list[range]:
+    """The sentences' numbers, in runs of up to `size` characters."""
+    starts, room = [], 0
+    for number, sentence in enumerate(sentences):
+        if len(sentence) >= room:
+            starts.append(number)
+            room = size + 1
+        room -= len(sentence) + 1
+    return [range(*ends) for ends in pairwise([*starts, len(sentences)])]
+
+
+def sentences(text: str, size: int) -> list[str]:
+    """The sentences in order. One of more than `size` characters is split between words."""
+    spans = pairwise(_boundaries(text))
+    return [piece for start, end in spans for piece in textwrap.wrap(text[start:end], size)]
 
 
 def _boundaries(text: str) -> list[int]:

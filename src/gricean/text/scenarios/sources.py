@@ -63,8 +63,10 @@ class ScenarioSource:
     """Scenarios, streamed. A file's rows without an `id` are numbered from 1.
 
     A field that `columns` maps to "" is not read, even if a column has its name. `require` raises
-    `InputError` for an unusable scenario. Each of `strategies` is a field too, which holds yes or no.
+    `InputError` for an unusable scenario. `further` names fields besides a scenario's own.
     """
+
+    FIELDS: Sequence[str] = FIELDS
 
     def __init__(
         self,
@@ -72,12 +74,15 @@ class ScenarioSource:
         options: InputOptions,
         require: Callable[[Scenario], None] = lambda _: None,
         sentences: bool = False,
-        strategies: Collection[str] = STRATEGIES,
+        further: Collection[str] = STRATEGIES,
     ) -> None:
         self.columns, self._skip = options.get("columns") or {}, options.get("skip_bad_rows")
         self._require, self._sentences, self.skipped = require, sentences, 0
-        if invalid := [name for name in self.columns if name not in FIELDS and name not in strategies]:
-            raise unknown("field", invalid[0], [*Scenario.model_fields, "meaning_1", *strategies])
+        if invalid := [name for name in self.columns if name not in (*self.FIELDS, *further)]:
+            known = [name for name in self.FIELDS if name == "meaning_1" or not name[-1].isdigit()]
+            raise unknown("field", invalid[0], [*known, *further])
+        self._expected = [*self.FIELDS, pragmega_plus.STORY, *filter(None, self.columns.values())]
+        self.text_column, self._names = self.columns.get("utterance") or "utterance", Names(self._expected)
         self.file: InputFile | None = None
         self._is_single = isinstance(scenarios, Scenario | Mapping)
         if is_file(scenarios):
@@ -145,7 +150,7 @@ class ScenarioSource:
 
         for line, row in self._rows(skip):
             if absent and isinstance(row, dict):
-                absent, names = absent - row.keys(), row
+                absent, names = absent - set(self._names.match(list(map(str, row)))), row
             try:
                 for scenario, part in self._scenarios_of(row, str(number + 1)):
                     self._require(scenario)
@@ -161,14 +166,12 @@ class ScenarioSource:
             raise _NoScenariosError(f"There are no scenarios in {name}.")
 
     def _rows(self, on_error: OnError) -> Iterator[tuple[int, Any]]:
-        expected = [*FIELDS, pragmega_plus.STORY, *filter(None, self.columns.values())]
-        essential = [self.columns.get("utterance") or "utterance", pragmega_plus.STORY]
         if self.file is None:
-            yield from self._rows_in_memory(Names(expected), essential[0], on_error)
+            yield from self._rows_in_memory(self._names, on_error)
             return
-        read = partial(read_rows, expected=expected, essential=essential, on_error=on_error)
-        rows = read(self.file, headerless=self._prose(self.file))
-        for key, group in groupby(rows, lambda entry: pragmega_plus.scenario_key(entry[1])):
+        for key, group in groupby(
+            self._rows_in_file(self.file, on_error), lambda entry: pragmega_plus.scenario_key(entry[1])
+        ):
             if key is None or "utterance" in self.columns:
                 yield from group
                 continue
@@ -178,13 +181,22 @@ class ScenarioSource:
             except InputError as error:
                 on_error(self.error_at(lines[0], error))
 
-    def _rows_in_memory(self, names: Names, text_column: str, on_error: OnError) -> Iterator[tuple[int, Any]]:
+    def _rows_in_file(
+        self, file: Source, on_error: OnError, as_written: bool = False
+    ) -> Iterator[tuple[int, Row]]:
+        read = partial(read_rows, expected=self._expected, essential=[self.text_column, pragmega_plus.STORY])
+        return read(file, on_error=on_error, headerless=self._prose(file), as_written=as_written)
+
+    def _rows_in_memory(self, names: Names, on_error: OnError) -> Iterator[tuple[int, Any]]:
         for number, item in enumerate(self._items, start=not self._is_single):
-            row = {text_column: item} if isinstance(item, str) else item
+            row = self._row_of(item)
             try:
                 yield number, names.respelled(row) if isinstance(row, Mapping) else Scenario.of(row)
             except InputError as error:
                 on_error(self.error_at(number, error))
+
+    def _row_of(self, item: Any) -> Any:
+        return {self.text_column: item} if isinstance(item, str) else item
 
     def _scenarios_of(self, row: Row | Scenario, number: str) -> Iterator[tuple[Scenario, Row]]:
         """A row's scenario, or one for each of its sentences, with the row as the output should repeat it."""
@@ -193,12 +205,7 @@ class ScenarioSource:
                 yield row, {}
                 return
             row = row.model_dump(exclude_unset=True)
-        columns, text_column = self.columns, self.columns.get("utterance", "utterance")
-        if text_column not in row:
-            hint = "name the right one with --column utterance=NAME, or columns=."
-            raise InputError(f"utterance: there is no {text_column!r}. The row has {listing(row)}; {hint}")
-        fields = {name: x for name, x in row.items() if name not in columns.values() and name not in columns}
-        fields |= {name: row[column] for name, column in columns.items() if column and column in row}
+        fields = self._fields_of(row)
         if is_missing(fields.get("id")) and (self.file or self._sentences):
             fields["id"] = number
         text = fields.get("utterance")
@@ -209,7 +216,16 @@ class ScenarioSource:
         for place, (before, sentence, after) in enumerate(in_context(text), start=1):
             story = {"context": f"{whole.context} {before}", "after": f"{after} {whole.after}"}
             said = {"id": f"{whole.id}.{place}", "speaker": fields.get("speaker"), "utterance": sentence}
-            yield Scenario.of(said | story), row | {text_column: sentence}
+            yield Scenario.of(said | story), row | {self.text_column: sentence}
+
+    def _fields_of(self, row: Row) -> Row:
+        """The row, with each column that is named in `columns` under its field's name."""
+        columns, text_column = self.columns, self.columns.get("utterance", "utterance")
+        if text_column not in row:
+            hint = "name the right one with --column utterance=NAME, or columns=."
+            raise InputError(f"utterance: there is no {text_column!r}. The row has {listing(row)}; {hint}")
+        fields = {name: x for name, x in row.items() if name not in columns.values() and name not in columns}
+        return fields | {name: row[column] for name, column in columns.items() if column and column in row}
 
     def _prose(self, file: Source) -> Headerless | None:
         """How to read text without a header: whole if it is to be split into sentences, or else by line."""

@@ -51,7 +51,7 @@ def train(
 
         def read(parts: list[Any]) -> list[Any]:
             require = partial(loop.require_label, strategies=known)
-            sources = [ScenarioSource(part, options, require, strategies=known) for part in parts]
+            sources = [ScenarioSource(part, options, require, further=known) for part in parts]
             for source in sources:
                 source.check()
             return [entry.scenario for source in sources for entry in source]

@@ -86,9 +86,13 @@ class HeldOut:
 
 
 def scaled(weights: Weights, scales: Mapping[str, float]) -> Weights:
-    """The weights with each question's output layer multiplied by its scale."""
-    heads = {f"{name}.head.{part}": scale for name, scale in scales.items() for part in ("weight", "bias")}
-    changed = {name: weights.tensors[name] * scale for name, scale in heads.items()}
+    """The weights with each question's output layers multiplied by its scale."""
+    changed = {
+        name: tensor * scale
+        for question, scale in scales.items()
+        for name, tensor in weights.tensors.items()
+        if name.startswith((f"{question}.head.", f"{question}.exit."))
+    }
     return replace(weights, tensors={**weights.tensors, **changed})
 
 

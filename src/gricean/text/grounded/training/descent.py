@@ -105,7 +105,7 @@ def descend(
 
 
 def _lengths(model: EntailmentModel, weights: Weights, question: str, example: TrainingExample) -> list[int]:
-    return [len(inputs["input_ids"]) for inputs in model.encode(pairs_of(example, question, weights))]
+    return [len(inputs["input_ids"]) for inputs in model.encoder.encode(pairs_of(example, question, weights))]
 
 
 def _steps(

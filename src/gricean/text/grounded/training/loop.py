@@ -157,8 +157,10 @@ def _check_lengths(model: EntailmentModel, weights: Weights, scenarios: Sequence
     for scenario in scenarios:
         example = TrainingExample.of(scenario, weights.strategies)
         pairs = [pair for question in QUESTIONS for pair in pairs_of(example, question, weights)]
-        if (length := max(len(inputs["input_ids"]) for inputs in model.encode(pairs))) > model.window:
+        if (
+            length := max(len(inputs["input_ids"]) for inputs in model.encoder.encode(pairs))
+        ) > model.encoder.window:
             raise InputError(
                 f"The scenario {scenario.id or scenario.utterance[:60]!r} needs {length:,} tokens, and "
-                f"the limit in training is {model.window}. Keep the part of its story that matters."
+                f"the limit in training is {model.encoder.window}. Keep the part of its story that matters."
             )

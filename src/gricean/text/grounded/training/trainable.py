@@ -159,23 +159,30 @@ class TrainableListener(nn.Module):
         for name, layer in zip(self.names, self.outputs, strict=True):
             own[f"{name}.weight"], own[f"{name}.bias"] = layer.folded()
         arrays = {name: tensor.detach().cpu().numpy() for name, tensor in own.items()}
-        return replace(self.start, tensors={**self.start.tensors, **owned_by(self.question, arrays)})
+        tensors = {**self.start.tensors, **owned_by(self.question, arrays)}
+        tensors.pop(f"{self.question}.thresholds", None)  # they were measured on the exits as they were
+        return replace(self.start, tensors=tensors)
 
 
 def pooled(model: EntailmentModel, network: QuestionNetwork, pairs: Sequence[Pair]) -> list[Tensor]:
     """The network's `features` of the pairs, in their order."""
     order, batches = [], []
-    for indices, inputs in model.batches(model.encode(pairs)):
+    for indices, inputs in model.batches(model.encoder.encode(pairs)):
         order += indices
         batches.append(network.features(**inputs))
     return [torch.cat(parts)[torch.tensor(order).argsort()] for parts in zip(*batches, strict=True)]
 
 
 def question_forms(config: Any) -> dict[str, QuestionForm]:
-    """The current form of each question. w_r reads an earlier layer too, where sarcasm shows better."""
+    """The current form of each question. w_r reads an earlier layer too, where sarcasm shows better.
+
+    There is no exit before the middle layer: "Thanks a lot for losing my card" would leave there as literal.
+    """
     depth = 0 if config.is_encoder_decoder else config.num_hidden_layers
     quarters = sorted({depth * n // 4 for n in range(1, 5)} - {0})
     remark = REMARK.replace("$utterance", "$masked_utterance")
-    strategy = QuestionForm("$story", remark, "$masked_utterance", tuple(quarters[-2:]), tuple(quarters[:-1]))
+    strategy = QuestionForm(
+        "$story", remark, "$masked_utterance", tuple(quarters[-2:]), tuple(quarters[1:-1])
+    )
     forms = QuestionForm("$story", "$meaning"), QuestionForm(f"$story {remark}", "$meaning"), strategy
     return dict(zip(QUESTIONS, forms, strict=True))

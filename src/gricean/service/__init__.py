@@ -1,0 +1,1 @@
+"""The default listener over HTTP: `gricean serve`."""

@@ -1,0 +1,1 @@
+"""Whole documents: their own words, one verdict for each, and what the writer feels."""
