@@ -47,7 +47,7 @@ def annotate(
         `p_irony`, and `evidence`. With `sentiment`, also `sentiment`, `p_positive` and `p_negative`.
     """
     given = completed(AnnotateKeywords, keywords, ["sentiment", "threshold", "report", "progress"])
-    options, settings = (completed(group, given, given) for group in (InputOptions, Settings))
+    options, settings = completed(InputOptions, given, given), completed(Settings, given, given)
     if isinstance(documents, pd.Series):
         documents = documents.to_frame("utterance" if documents.name is None else str(documents.name))
         options["columns"] = {"utterance": str(documents.columns[0])}

@@ -30,7 +30,9 @@ def interpret(
     ] = None,
     sentences: Annotated[
         bool,
-        typer.Option("--sentences", metavar=" ", help="Read each sentence, with the rest as its context."),
+        typer.Option(
+            "--sentences", metavar=" ", help="Read each sentence, with its neighbours as its story."
+        ),
     ] = False,
     method: Annotated[str, typer.Option(metavar="NAME", help=METHOD_HELP, show_default=False)] = "grounded",
     format: Format = None,

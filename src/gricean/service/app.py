@@ -17,7 +17,7 @@ from gricean.show.report import write_report
 from gricean.text.documents.annotator import Annotator
 from gricean.text.documents.document import message_in
 from gricean.text.documents.sources import DocumentSource
-from gricean.text.interpreter import Interpreter
+from gricean.text.interpreter import Interpreter, characters_in
 from gricean.text.scenarios.scenario import Scenario
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
@@ -82,11 +82,7 @@ def create_app(interpreter: Interpreter, key: str = "") -> FastAPI:
 
 
 def _remark_size(scenario: Scenario) -> int:
-    """The story and the remark are read once, and again with each meaning."""
-    texts = (scenario.context, scenario.after, scenario.utterance)
-    return (sum(map(len, texts)) + PAIR_CHARACTERS) * (1 + len(scenario.meanings)) + sum(
-        map(len, scenario.meanings)
-    )
+    return characters_in(scenario) + PAIR_CHARACTERS * len(scenario.meanings)
 
 
 def _document_size(document: Scenario) -> int:

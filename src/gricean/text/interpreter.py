@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, Self, Unpack
 
@@ -17,6 +16,9 @@ from gricean.text.settings import InputOptions, Settings, check_keywords, comple
 
 Answered = tuple[Entry, Sequence[Reading]]
 """An entry, with each interpreter's reading of it."""
+
+BATCH_CHARACTERS = 40_000
+"""A batch of long texts ends here, so that results and progress come every few seconds."""
 
 _READABLE = Scenario(utterance="Yes.", meanings=("They agree.", "They disagree."))
 
@@ -81,7 +83,7 @@ class Interpreter:
 
         Args:
             scenarios: A file, a data frame, or any iterable of dicts, `Scenario`s or bare utterances.
-            sentences: Read each sentence of an utterance, with the rest as its story.
+            sentences: Read each sentence of an utterance, with its three neighbours as its story.
 
         Returns:
             The readings, in order, as they are made. A skipped row is a warning or, if `skip_bad_rows` is a
@@ -100,7 +102,10 @@ def read_in_batches(interpreters: Sequence[Interpreter], source: ScenarioSource)
     remaining, any_read = iter(source), False
     for first in remaining:
         size = min(getattr(interpreter.listener, "batch_size", 32) for interpreter in interpreters)
-        batch = [first, *islice(remaining, size - 1)]
+        batch, characters = [first], characters_in(first.scenario)
+        while len(batch) < size and characters < BATCH_CHARACTERS and (entry := next(remaining, None)):
+            batch.append(entry)
+            characters += characters_in(entry.scenario)
         answered: Iterable[Answered]
         try:
             answered = _read(interpreters, batch)
@@ -116,6 +121,12 @@ def read_in_batches(interpreters: Sequence[Interpreter], source: ScenarioSource)
             yield answer
     if not any_read and source.skipped:  # otherwise an empty output would replace a good one
         raise InputError("Every row was skipped.")
+
+
+def characters_in(scenario: Scenario) -> int:
+    """About how much is read for a scenario: its story and remark alone, and again with each meaning."""
+    told = len(scenario.context) + len(scenario.utterance) + len(scenario.after)
+    return told + sum(told + len(meaning) for meaning in scenario.meanings)
 
 
 def _read(interpreters: Sequence[Interpreter], batch: Sequence[Entry]) -> list[Answered]:

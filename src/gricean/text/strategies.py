@@ -37,7 +37,7 @@ BUILT_IN = {
             ("", "Someone", "Because shouting always helps", "Shouting does not help."),
             ("", "Someone", "Late again? I'm shocked.", "The speaker is not surprised that they are late."),
         ),
-        ("does not really", ""),
+        ("is annoyed", "really means that"),
     ),
     "hyperbole": Strategy(
         "less than what was said",

@@ -98,7 +98,7 @@ def scored(monkeypatch):
 
     pairs, score = [], EntailmentModel.score
     monkeypatch.setattr(
-        EntailmentModel, "score", lambda self, new, question: pairs.extend(new) or score(self, new, question)
+        EntailmentModel, "score", lambda self, new, **rest: pairs.extend(new) or score(self, new, **rest)
     )
     return pairs
 

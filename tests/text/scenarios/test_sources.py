@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gricean import InputError
-from gricean.text.scenarios.sentences import REACH, in_context
+from gricean.text.scenarios.sentences import in_context
 from gricean.text.scenarios.sources import ScenarioSource
 
 
@@ -81,16 +81,13 @@ def test_each_sentence_has_the_rest_of_its_row_as_its_story(saved):
     assert entries[2].row == {"id": "r", "context": "A kettle.", "utterance": "Superb!", "stars": "1"}
 
 
-def test_a_long_text_gives_each_sentence_a_bounded_story_and_says_so():
-    with pytest.warns(UserWarning, match="2,000 characters on either side"):
-        parts = list(in_context(" ".join(f"Day {n} was long." for n in range(2000))))
-    before, sentence, after = parts[1000]
-    assert (before[-17:], sentence, after[:18]) == (
-        "Day 999 was long.",
-        "Day 1000 was long.",
-        "Day 1001 was long.",
-    )
-    assert REACH - 30 < max(len(side) for before, _, after in parts for side in (before, after)) <= REACH
+def test_each_sentence_of_a_long_text_has_three_neighbours():
+    parts = list(in_context(" ".join(f"Day {n}." for n in range(2000))))
+    assert [parts[n] for n in (0, 1000, -1)] == [
+        ("", "Day 0.", "Day 1. Day 2. Day 3."),
+        ("Day 998. Day 999.", "Day 1000.", "Day 1001."),
+        ("Day 1996. Day 1997. Day 1998.", "Day 1999.", ""),
+    ]
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

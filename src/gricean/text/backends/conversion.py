@@ -3,6 +3,7 @@
 import hashlib
 import warnings
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -39,7 +40,9 @@ def within(tensors: Tensors, start: str) -> dict[str, np.ndarray]:
     return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}
 
 
-def converted(published: Tensors, adapters: list[Tensors], ranges: Tensors, distances: np.ndarray) -> Tensors:
+def converted(
+    published: Tensors, adapters: Sequence[Tensors], ranges: Tensors, distances: np.ndarray
+) -> Tensors:
     """One block's tensors for block.onnx. `distances` are the embeddings of relative positions.
 
     Each channel of an input is divided by its `_smoothing`, and its weights are multiplied by that. The
@@ -80,7 +83,7 @@ def _smoothing(inputs: np.ndarray, weights: np.ndarray, after_gelu: bool) -> np.
     return np.asarray((inputs + 0.1 * inputs.mean()) ** 0.8 / (weights + 0.1 * weights.mean()) ** 0.2)
 
 
-def block_key(revision: str, number: int, adapters: list[Tensors]) -> str:
+def block_key(revision: str, number: int, adapters: Sequence[Tensors]) -> str:
     """A name for a converted block. Questions and weights files that do not change the block share it."""
     digest = hashlib.sha256(f"{revision} {graphs_digest()}".encode())
     for name, tensor in (item for adapter in adapters for item in sorted(adapter.items())):

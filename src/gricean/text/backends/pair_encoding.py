@@ -34,8 +34,8 @@ class PairEncoder:
     def encode(self, pairs: Sequence[Pair]) -> list[Encoded]:
         """The inputs for each pair. `hypothesis` is 1 in the second text. No text becomes a special token."""
         encoded = []
-        for pair in pairs:
-            tokens = self._tokenizer.encode(*map(self._escaped, pair))
+        for first, second in pairs:
+            tokens = self._tokenizer.encode(self._escaped(first), self._escaped(second))
             ids = [  # a look-alike can normalise to a special token
                 token if added or token not in self._special else self._unknown or token
                 for token, added in zip(tokens.ids, tokens.special_tokens_mask, strict=True)

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -23,6 +23,14 @@ DEPTH = 24
 VOCABULARY = "deberta.embeddings.word_embeddings.weight"
 BATCH_TOKENS, CALL_TOKENS = 384, 24
 """The most tokens in a batch, and about how many tokens' time one more batch costs."""
+
+
+class Block(NamedTuple):
+    """A layer of the network: its number, the adapters that change it, and its name in the cache."""
+
+    number: int
+    adapters: Sequence[Tensors]
+    key: str
 
 
 class QuantisedNetwork:
@@ -55,15 +63,14 @@ class QuantisedNetwork:
         """The model's own summary of a pair, from its last states."""
         return np.asarray(self._pooler.run(None, {"states": states[None, :2]})[0][0])
 
-    def blocks(self, wanted: Sequence[tuple[str, int, list[Tensors]]]) -> list[Session]:
-        """The blocks with these keys, numbers and adapters: from memory, from the disk or newly converted."""
-        if missing := [each for each in wanted if each[0] not in self._blocks]:
-            self._distances  # noqa: B018  (read here, and not by each thread)
-            self._blocks |= zip((key for key, *_ in missing), in_threads(self._block, missing), strict=True)
-        return [self._blocks[key] for key, *_ in wanted]
+    def sessions(self, blocks: Sequence[Block]) -> list[Session]:
+        """The blocks, ready to run: from memory, from the disk or newly converted."""
+        if missing := [block for block in blocks if block.key not in self._blocks]:
+            self._blocks |= zip((x.key for x in missing), in_threads(self._load, missing), strict=True)
+        return [self._blocks[block.key] for block in blocks]
 
-    def _block(self, wanted: tuple[str, int, list[Tensors]]) -> Session:
-        key, number, adapters = wanted
+    def _load(self, block: Block) -> Session:
+        number, adapters, key = block
         if (tensors := conversion.stored(key)) is None:
             if sys.stderr.isatty():
                 print(f"Converting layer {number + 1} of {DEPTH}, once.", end="\r", file=sys.stderr)
@@ -108,7 +115,7 @@ class QuantisedModel:
         if weights and weights.fingerprint != DEFAULT_FINGERPRINT:
             raise weights.not_for(self.name)
         self.network, self.weights = network, weights
-        self._plans: dict[str, list[tuple[str, int, list[Tensors]]]] = {}
+        self._blocks: dict[str, list[Block]] = {}
 
     @property
     def identity(self) -> str:
@@ -131,12 +138,12 @@ class QuantisedModel:
         own = self.weights.of(question) if self.weights else self._own_head()
         exits = dict(zip(form.exits, own["thresholds"], strict=True)) if early and "thresholds" in own else {}
         states = dict(enumerate(self.network.embedded([inputs["input_ids"] for inputs in encoded])))
-        shares = [np.float32(x["hypothesis"]) / max(sum(x["hypothesis"]), 1) for x in encoded]
+        shares = [np.array(x["hypothesis"], np.float32) / max(sum(x["hypothesis"]), 1) for x in encoded]
         means: dict[int, dict[int, np.ndarray]] = {}
         for first, last in pairwise(sorted({0, *form.layers, *exits, DEPTH})):
             if not states:
                 return
-            states = _through(self.network.blocks(self._plan(question)[first:last]), states)
+            states = _through(self.network.sessions(self._blocks_of(question)[first:last]), states)
             means[last] = {n: shares[n] @ states[n] for n in states}
             for n in list(states) if last in exits else ():
                 logits = own[f"exit.{last}.weight"] @ means[last][n] + own[f"exit.{last}.bias"]
@@ -153,16 +160,17 @@ class QuantisedModel:
         layer = conversion.within(self.network.published("classifier."), "classifier.")
         return {f"head.{name}": tensor for name, tensor in layer.items()}
 
-    def _plan(self, question: str) -> list[tuple[str, int, list[Tensors]]]:
-        if question not in self._plans:
+    def _blocks_of(self, question: str) -> list[Block]:
+        if question not in self._blocks:
             owners = [self.weights.of(owner) for owner in (SHARED, question)] if self.weights else []
-            adapters = [
+            adapters = (
                 [conversion.within(x, conversion.block_name(n)) for x in owners] for n in range(DEPTH)
+            )
+            self._blocks[question] = [
+                Block(n, own, conversion.block_key(DEFAULT_REVISION, n, own))
+                for n, own in enumerate(adapters)
             ]
-            self._plans[question] = [
-                (conversion.block_key(DEFAULT_REVISION, n, own), n, own) for n, own in enumerate(adapters)
-            ]
-        return self._plans[question]
+        return self._blocks[question]
 
 
 def literal_log_odds(logits: np.ndarray) -> Any:

@@ -34,8 +34,11 @@ class DocumentListener:
 
     def __init__(self, interpreter: Interpreter) -> None:
         self._remarks = cast(GroundedListener, interpreter.listener)
-        self._strategies = self._remarks.rhetoric.strategies
-        self._irony, self.batch_size = self._strategies.index("irony"), self._remarks.batch_size // 2
+        self.batch_size = self._remarks.batch_size
+
+    @property
+    def _strategies(self) -> Sequence[str]:
+        return self._remarks.rhetoric.strategies
 
     def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
         chosen = iter(self._remarks.read([each for each in scenarios if each.meanings]))
@@ -46,7 +49,7 @@ class DocumentListener:
         passages = self._weights([each.each_passage() for each in documents])
         suspects = list(map(self._suspects, documents, passages))
         asked = [list(map(each.sentence, own)) for each, own in zip(documents, suspects, strict=True)]
-        return map(self._reading, documents, passages, suspects, self._weights(asked))
+        yield from map(self._reading, documents, passages, suspects, self._weights(asked))
 
     def _weights(self, groups: Sequence[Sequence[Scenario]]) -> list[np.ndarray]:
         """w_r for each scenario of each group. All the groups are batched together."""
@@ -59,7 +62,7 @@ class DocumentListener:
         return [
             number
             for passage, weights in zip(parts.passages, passages, strict=True)
-            if len(passage) > 1 and pooling.is_suspect(weights, self._irony, prose)
+            if len(passage) > 1 and pooling.is_suspect(weights, self._strategies.index("irony"), prose)
             for number in passage
         ]
 
@@ -72,7 +75,9 @@ class DocumentListener:
             sentences = passages.repeat(list(map(len, parts.passages)), axis=0)
             sentences[suspects] = alone
             texts, prose = parts.texts, pooling.prose_share(parts.sentences)
-            weights = pooling.pooled(passages, list(map(len, texts)), sentences, self._irony, prose)
+            weights = pooling.pooled(
+                passages, list(map(len, texts)), sentences, self._strategies.index("irony"), prose
+            )
             single = {*suspects, *(passage.start for passage in parts.passages if len(passage) == 1)}
             if read := sorted(single):
                 texts, passages = [parts.sentences[number] for number in read], sentences[read]

@@ -4,8 +4,8 @@ from gricean.text.documents.document import message_in
 from gricean.text.scenarios.scenario import Scenario
 from gricean.text.scenarios.sentences import runs
 
-BEFORE, QUOTED, STORY = 150, 300, 300
-"""Characters: of what precedes a sentence, of a quotation's start, and of the story's end for later parts."""
+AROUND, QUOTED, STORY = 150, 300, 300
+"""Characters: of the text around a sentence, of a quotation's start, and of the story for later parts."""
 
 
 class Parts:
@@ -20,21 +20,25 @@ class Parts:
 
     def each_passage(self, meanings: tuple[str, ...] = ()) -> list[Scenario]:
         """The passages, each in the document's story."""
-        return [self._remark(text, number == 0, "", meanings) for number, text in enumerate(self.texts)]
+        return [self._remark(text, number, meanings=meanings) for number, text in enumerate(self.texts)]
 
     def sentence(self, number: int) -> Scenario:
-        """A sentence, with those just before it at the end of its story."""
-        before = ending(" ".join(self.sentences[max(number - BEFORE, 0) : number]), BEFORE)
-        return self._remark(self.sentences[number], number == 0, before)
+        """A sentence after the text before it. Near the start, the text after it fills the room."""
+        before = ending(" ".join(self.sentences[max(number - AROUND, 0) : number]), AROUND)
+        room, following = AROUND - len(before), " ".join(self.sentences[number + 1 : number + AROUND])
+        after = "" if room < AROUND // 3 else ending(following[::-1], room)[::-1]
+        return self._remark(self.sentences[number], number, before, after)
 
-    def _remark(self, text: str, is_first: bool, before: str, meanings: tuple[str, ...] = ()) -> Scenario:
-        story, after = self._story, self.document.after
-        if not is_first:
-            story, after = ending(story, STORY), after[:STORY]
+    def _remark(
+        self, text: str, number: int, before: str = "", after: str = "", meanings: tuple[str, ...] = ()
+    ) -> Scenario:
+        story, sequel = self._story, self.document.after
+        if number:
+            story, sequel = ending(story, STORY), sequel[:STORY]
         return Scenario.model_construct(
             utterance=text,
             context=f"{story} {before}".strip(),
-            after=after,
+            after=f"{after} {sequel}".strip(),
             speaker=self.document.speaker,
             meanings=meanings,
         )

@@ -35,7 +35,7 @@ class OperatingPoint:
         """From the scenarios whose label is 1 or 0, and not NaN."""
         known = ~np.isnan(labels)
         yes, flagged = labels[known], flags[known]
-        counts = (round(a @ b) for a in (yes, 1 - yes) for b in (flagged, 1 - flagged))
+        counts = (round(float(a @ b)) for a in (yes, 1 - yes) for b in (flagged, 1 - flagged))
         _, rank = np.unique(-probabilities[known], return_inverse=True)
         hits, raised = np.bincount(rank, yes).cumsum(), np.bincount(rank).cumsum()
         return cls(threshold, Confusion(*counts), hits / raised, hits / max(yes.sum(), 1))

@@ -33,7 +33,7 @@ from gricean.text.strategies import strategy_named
 
 PASSAGE_CHARACTERS = 250
 PASSAGES_KEPT = 3
-AGREEMENT = np.log(2)
+AGREEMENT = np.log(8)
 """By how much log f_r must favour a paraphrase."""
 REMARK_CHARACTERS = 500
 """How much of a long remark each passage of a long story is weighed against."""
@@ -180,8 +180,8 @@ class GroundedListener:
         for situation, [[own, proposed]] in zip(
             situations, self._functions(situations, said, candidates), strict=True
         ):
-            heard = situation.weights.argmax()
-            verdicts.append(bool(proposed[heard] > max(own[heard], proposed[literal]) + AGREEMENT))
+            gain = proposed - own
+            verdicts.append(bool(gain[situation.weights.argmax()] > max(gain[literal], 0) + AGREEMENT))
         return verdicts
 
     def _priors(self, situations: Sequence[Situation]) -> list[np.ndarray]:

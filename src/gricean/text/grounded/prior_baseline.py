@@ -11,5 +11,6 @@ class PriorOnly(GroundedListener):
     """Answers with P(m|c)."""
 
     def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
-        priors = map(over, (s.meanings for s in scenarios), self._priors(self._situations(scenarios)))
+        situations = self._situations(scenarios, early=False)
+        priors = map(over, (s.meanings for s in scenarios), self._priors(situations))
         return [Reading(s, prior, prior=prior) for s, prior in zip(scenarios, priors, strict=True)]

@@ -1,35 +1,28 @@
 """Splitting a text into sentences, each with its surrounding text, or into passages."""
 
 import textwrap
-import warnings
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import sentencex
 
-REACH = 2000
+NEIGHBOURS = 3
 
 
 def in_context(text: str) -> Iterator[tuple[str, str, str]]:
     """(before, sentence, after) for each sentence.
 
-    Either side holds the whole sentences within `REACH` characters, and at least the neighbouring one, so
-    that the work grows with the length of the text and not with its square.
+    The two sides hold its `NEIGHBOURS`, of which one comes after it if the text allows. So every sentence
+    costs the same, however long the text.
 
     >>> list(in_context("It broke in a day. Great value!"))
     [('', 'It broke in a day.', 'Great value!'), ('It broke in a day.', 'Great value!', '')]
     """
     bounds = _boundaries(text)
-    last = len(bounds) - 1
-    if last > 2 and max(bounds[-2], len(text) - bounds[1]) > REACH:
-        warnings.warn(
-            f"In a long text, each sentence is read with {REACH:,} characters on either side.", stacklevel=1
-        )
-    for index in range(last):
-        start, end = bounds[index], bounds[index + 1]
-        first = min(bisect_left(bounds, start - REACH), max(index - 1, 0))
-        final = max(bisect_right(bounds, end + REACH) - 1, min(index + 2, last))
+    count = len(bounds) - 1
+    for index, (start, end) in enumerate(pairwise(bounds)):
+        first = max(min(index + 1, count - 1) - NEIGHBOURS, 0)
+        final = min(first + NEIGHBOURS + 1, count)
         yield text[bounds[first] : start].strip(), text[start:end].strip(), text[end : bounds[final]].strip()
 
 
