@@ -40,9 +40,9 @@ processes.
 
 | model | first, ms | memo | speed-up | repeat, ms | under `jax.jit` | memo |
 |---|---|---|---|---|---|---|
-| hyperbole | 69 | 292 | 4.2x | 24.1 | 5.0 | 24.2 |
-| vague_adjective | 22 | 198 | 8.8x | 19.7 | 4.8 | 13.5 |
-| politeness | 15 | 182 | 11.9x | 12.9 | 3.6 | 4.8 |
+| hyperbole | 59 | 225 | 3.8x | 20.6 | 3.1 | 13.3 |
+| vague_adjective | 44 | 176 | 4.0x | 8.7 | 2.8 | 8.2 |
+| politeness | 35 | 221 | 6.3x | 2.7 | 2.5 | 3.9 |
 
 A first answer includes building the model, and for memo compiling it. A repeat changes α: in NumPy, gricean
 builds the whole model again. For many repeats, as in fitting, put the model under

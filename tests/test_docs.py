@@ -14,7 +14,14 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "training" / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GENERATED = {"published-models.md"}  # held to its source by tests/models/test_page.py
-NEURAL = {"README.md", "text.md", "default-listener.md", "evaluation.md", "language-models.md"}
+NEURAL = {
+    "README.md",
+    "documents.md",
+    "text.md",
+    "default-listener.md",
+    "evaluation.md",
+    "language-models.md",
+}
 TOLERANCE, NEURAL_TOLERANCE = 0.002, 0.15
 
 EXAMPLE = re.compile(r"^```python\n(.*?)^```\n(?:\n```output\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)

@@ -52,9 +52,15 @@ class DocumentListener:
         yield from map(self._reading, documents, passages, suspects, self._weights(asked))
 
     def _weights(self, groups: Sequence[Sequence[Scenario]]) -> list[np.ndarray]:
-        """w_r for each scenario of each group. All the groups are batched together."""
-        rows = iter(self._remarks.strategy_weights([scenario for group in groups for scenario in group]))
-        return [np.reshape([*islice(rows, len(group))], (-1, len(self._strategies))) for group in groups]
+        """w_r for each scenario of each group. All the groups are batched together.
+
+        Only a lone remark may leave the network early: the tone depends on how literal the plain parts are.
+        """
+        weights = self._remarks.strategy_weights
+        lone = iter(weights([group[0] for group in groups if len(group) == 1], early=True))
+        others = iter(weights([each for group in groups if len(group) > 1 for each in group], early=False))
+        found = ([*islice(lone if len(group) == 1 else others, len(group))] for group in groups)
+        return [np.reshape(rows, (-1, len(self._strategies))) for rows in found]
 
     def _suspects(self, parts: Parts, passages: np.ndarray) -> list[int]:
         """The sentences to read one by one."""

@@ -15,11 +15,14 @@ from collections.abc import Sequence
 import numpy as np
 
 SOFTNESS = 4
-TONE_SHIFT, REMARK_SHIFT = 2.5, 0.75
+TONE_SHIFT, REMARK_SHIFT = 2.5, 0.5
 """Added to the log odds. The listener is calibrated on single posts, and prose is far less often ironic."""
+SLOPE = 1.5
+"""Then multiplies them, since a mean of several parts is surer than one part."""
 PROSE = (50, 175)
-"""The shifts grow from none to full as the characters outside the longest sentence go through this range."""
+"""These corrections grow from none to full with the characters outside the longest sentence."""
 SUSPICION = 0.25
+TINY = 1e-15
 
 
 def prose_share(sentences: Sequence[str]) -> float:
@@ -51,11 +54,11 @@ def pooled(
     tone = np.average(_odds(passages[:, irony]) ** (1 / SOFTNESS), weights=lengths) ** SOFTNESS
     remark = _odds(sentences[:, irony]).mean()
     odds = max(tone * np.exp(prose * TONE_SHIFT), remark * np.exp(prose * REMARK_SHIFT))
-    weights: np.ndarray = np.average(passages, axis=0, weights=lengths)
-    weights[irony] = odds * np.delete(weights, irony).sum()
+    weights: np.ndarray = np.average(passages, axis=0, weights=lengths) + TINY
+    weights[irony] = odds ** (1 + prose * (SLOPE - 1)) * np.delete(weights, irony).sum()
     weights /= weights.sum()
     return weights
 
 
 def _odds(probabilities: np.ndarray) -> np.ndarray:
-    return np.asarray(probabilities / np.maximum(1 - probabilities, 1e-12))
+    return np.asarray(probabilities / np.maximum(1 - probabilities, TINY))

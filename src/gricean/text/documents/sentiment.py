@@ -43,7 +43,7 @@ class SentimentListener:
     def _without_idle_stories(self, passages: Sequence[Scenario]) -> list[Scenario]:
         """A story may show that words are not literal. Otherwise the feelings in it are someone else's."""
         told = [each for each in passages if story_of(each)]
-        is_literal = iter(self._remarks.strategy_weights(told).argmax(axis=1) == 0)
+        is_literal = iter(self._remarks.strategy_weights(told, early=False).argmax(axis=1) == 0)
         alone = {"context": "", "after": ""}
         return [x.model_copy(update=alone) if story_of(x) and next(is_literal) else x for x in passages]
 

@@ -71,9 +71,9 @@ class GroundedListener:
         others = self._without_candidates(self._situations(list(compress(scenarios, map(not_, choosing)))))
         return [next(chosen if has_candidates else others) for has_candidates in choosing]
 
-    def strategy_weights(self, scenarios: Sequence[Scenario]) -> np.ndarray:
+    def strategy_weights(self, scenarios: Sequence[Scenario], early: bool) -> np.ndarray:
         """w_r(c,u), as scenarios × strategies."""
-        weights = [situation.weights for situation in self._situations(scenarios)]
+        weights = [situation.weights for situation in self._situations(scenarios, early)]
         return np.reshape(weights, (len(scenarios), len(self.rhetoric.strategies)))
 
     def _situations(self, scenarios: Sequence[Scenario], early: bool = True) -> list[Situation]:
