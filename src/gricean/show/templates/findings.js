@@ -11,7 +11,7 @@ const more = document.getElementById("more");
 let found = [];
 
 function card(each) {
-  const percent = `${Math.round(100 * each.probability)}%`;
+  const percent = each.probability > 0.99 ? "over 99%" : `${Math.round(100 * each.probability)}%`;
   const verdict = each.flagged ? element("strong", `${each.strategy} ${percent}`) : element("span", "literal");
   const facts = [each.sentiment, `row ${each.row}`].filter(Boolean).map((fact) => element("span", fact));
   const text = element("p", each.before, each.evidence && element("mark", each.evidence), each.after);

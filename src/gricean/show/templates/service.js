@@ -20,7 +20,7 @@ function bars(title, probabilities, quiet) {
 }
 
 function show(reading, remark) {
-  const likely = Object.keys(reading.by_strategy).filter((name) => reading.strategies[name] >= 0.1);
+  const likely = Object.keys(reading.by_strategy).filter((name) => name === "literal" || reading.strategies[name] >= 0.1);
   const sections = [bars("How it was said", reading.strategies)];
   if (remark.meanings.length) {
     sections.unshift(bars("What was meant", reading.meanings));

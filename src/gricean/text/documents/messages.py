@@ -74,9 +74,10 @@ def _split(lines: Sequence[str]) -> tuple[list[str], list[str]]:
 def _headers(lines: Sequence[str]) -> set[int]:
     """The numbers of the lines that introduce a message, such as "On Monday, Ann wrote:"."""
     found: set[int] = set()
+    first = position = 0
     text = "\n".join(line[:MAX_HEADER_LINE] for line in lines) if len(lines) > 1 else ""
     for header in _header_pattern().finditer(text) if _EVIDENT_HEADER.search(text) else ():
-        first = text.count("\n", 0, header.start())
+        first, position = first + text.count("\n", position, header.start()), header.start()
         parts = dict(enumerate(header[0].split("\n"), start=first))
         if any(map(_HEADER_FIELD.match, parts.values())):  # the pattern takes the lines on either side too
             parts = {n: part for n, part in parts.items() if _HEADER_FIELD.match(part)}
