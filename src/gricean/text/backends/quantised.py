@@ -21,7 +21,7 @@ from gricean.text.backends.weights import FORMAT_1_FORMS, SHARED, STRATEGY, Pair
 
 DEPTH = 24
 VOCABULARY = "deberta.embeddings.word_embeddings.weight"
-BATCH_TOKENS, CALL_TOKENS = 384, 24
+BATCH_TOKENS, CALL_TOKENS = 256, 16
 """The most tokens in a batch, and about how many tokens' time one more batch costs."""
 
 
