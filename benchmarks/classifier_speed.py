@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 import accuracy
+from sklearn.metrics import f1_score, recall_score, roc_auc_score
 
 import gricean as g
 
@@ -84,6 +85,15 @@ def agreement():
             a.strategy == b.strategy for a, b in zip(quick.stream(texts), exact.stream(texts), strict=True)
         ]
         print(f"{name}: {sum(same)} of {len(same)}, {statistics.mean(same):.4f}")
+    labels = [bool(each.irony) for each in accuracy.isarcasm_test()]
+    for listener in (quick, exact):
+        readings = list(listener.stream(LINES["tweets"]))
+        flags = [reading.strategy == "irony" for reading in readings]
+        auc = roc_auc_score(labels, [reading.strategies["irony"] for reading in readings])
+        alarms = 1 - recall_score(labels, flags, pos_label=False)
+        print(
+            f"{listener.settings['precision']}: AUC {auc:.3f}, F1 {f1_score(labels, flags):.3f}, {alarms:.1%}"
+        )
 
 
 def story(checkout):

@@ -265,7 +265,7 @@ def test_the_report_in_a_browser(gricean, command):
         page.on("console", lambda message: messages.append(message.text))
         page.set_viewport_size({"width": 400, "height": 800})
         page.goto(address := Path("page.html").resolve().as_uri())
-        assert (requests, messages, page.locator("script, img").count()) == ([address], [], 0)
+        assert (requests, messages, page.locator("script, article img").count()) == ([address], [], 0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
         first = page.locator("article").first

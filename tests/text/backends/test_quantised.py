@@ -34,7 +34,7 @@ SARCASTIC_TICKETS = [
     "Thanks a lot for losing my card.",
     "Love how my card gets declined at every shop.",
     "Nice to see my account is locked again.",
-    "Great, charged twice again.",
+    "I got it on Monday, so glad I paid extra for this.",
 ]
 
 
@@ -153,7 +153,7 @@ def test_plain_requests_leave_early_and_sarcastic_ones_do_not():
     plain = ["How do I activate my new card?", "Why was I charged a fee for this transfer?"]
     pairs = [("", text) for text in plain + SARCASTIC_TICKETS]
     early, whole = (dict(model.score(pairs, STRATEGY, each)) for each in (True, False))
-    assert [np.abs(np.subtract(early[x], whole[x])).max() > 0.5 for x in pairs] == [True] * 2 + [False] * 4
+    assert [np.abs(np.subtract(early[x], whole[x])).max() > 0.2 for x in pairs] == [True] * 2 + [False] * 4
     assert [np.argmax(early[pair][1:]) for pair in pairs] == [0] * 2 + [1] * 4
 
 

@@ -176,13 +176,13 @@ def pooled(model: EntailmentModel, network: QuestionNetwork, pairs: Sequence[Pai
 def question_forms(config: Any) -> dict[str, QuestionForm]:
     """The current form of each question. w_r reads an earlier layer too, where sarcasm shows better.
 
-    There is no exit before the middle layer: "Thanks a lot for losing my card" would leave there as literal.
+    That layer is the only exit. At lower ones, sarcasm after a plain clause still looks literal.
     """
     depth = 0 if config.is_encoder_decoder else config.num_hidden_layers
     quarters = sorted({depth * n // 4 for n in range(1, 5)} - {0})
     remark = REMARK.replace("$utterance", "$masked_utterance")
     strategy = QuestionForm(
-        "$story", remark, "$masked_utterance", tuple(quarters[-2:]), tuple(quarters[1:-1])
+        "$story", remark, "$masked_utterance", tuple(quarters[-2:]), tuple(quarters[-2:-1])
     )
     forms = QuestionForm("$story", "$meaning"), QuestionForm(f"$story {remark}", "$meaning"), strategy
     return dict(zip(QUESTIONS, forms, strict=True))
