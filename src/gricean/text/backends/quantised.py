@@ -23,6 +23,8 @@ DEPTH = 24
 VOCABULARY = "deberta.embeddings.word_embeddings.weight"
 BATCH_TOKENS, CALL_TOKENS = 256, 16
 """The most tokens in a batch, and about how many tokens' time one more batch costs."""
+LOT_TOKENS = 16_384
+"""The most tokens whose states are held at once."""
 
 
 class Block(NamedTuple):
@@ -131,6 +133,12 @@ class QuantisedModel:
         return self.network.encoder.scored(pairs, partial(self._logits, question, early))
 
     def _logits(
+        self, question: str, early: bool, encoded: Sequence[Encoded]
+    ) -> Iterator[tuple[int, list[float]]]:
+        for lot in by_length([len(inputs["input_ids"]) for inputs in encoded], LOT_TOKENS, LOT_TOKENS):
+            yield from ((lot[n], row) for n, row in self._lot(question, early, [encoded[n] for n in lot]))
+
+    def _lot(
         self, question: str, early: bool, encoded: Sequence[Encoded]
     ) -> Iterator[tuple[int, list[float]]]:
         """All the pairs go from one exit to the next together, so that those that stay fill whole batches."""
