@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 
+import numpy as np
+
 from gricean.core.errors import InputError, listing, unknown
 from gricean.files.headers import plain
 from gricean.text.backends.cache import Cache
@@ -27,6 +29,8 @@ FRESH_RATE, CONTINUED_RATE = 8e-4, 2e-4
 HELD_OUT, MIN_HELD_OUT = 0.1, 10
 MIN_PER_STRATEGY = 5
 MIN_EXAMPLES_SEEN, MAX_EPOCHS = 160, 6
+OVERSAMPLING = 4
+"""About how much commoner a new strategy is taken to be in a few chosen examples than in real text."""
 REHEARSAL = Path(__file__).with_name("rehearsal.jsonl")
 """A sample of the package's model-written training scenarios, most of them sincere."""
 
@@ -95,12 +99,21 @@ def train(
             relevant += _rehearsed(rehearsal, question, weights.strategies, len(relevant), rng)
             rate = CONTINUED_RATE if start else FRESH_RATE
             weights = descend(model, weights, question, relevant, rate=rate, seed=seed, track=track)
+    if rehearsal and len(development) < MIN_TO_CALIBRATE:
+        weights = _with_rarer(weights, new)
 
     held_out = [TrainingExample.of(scenario, weights.strategies) for scenario in development]
     before, after = (HeldOut(model.with_weights(w), held_out, Cache(False)) for w in (first, weights))
     scales = after.inverse_temperatures()
     calibrated = scaled(weights, scales)
     return Trained(calibrated, new, len(held_out), before.scores({}), after.scores(scales), scales)
+
+
+def _with_rarer(weights: Weights, strategies: Sequence[str]) -> Weights:
+    """The weights with these strategies' odds divided by `OVERSAMPLING`."""
+    name, shifts = f"{STRATEGY}.head.bias", [0, *(each in strategies for each in weights.strategies)]
+    bias = weights.tensors[name] - np.log(OVERSAMPLING) * np.array(shifts)  # the first output is relevance
+    return replace(weights, tensors={**weights.tensors, name: bias.astype(np.float32)})
 
 
 def _new_strategies(
