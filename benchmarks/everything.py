@@ -116,11 +116,11 @@ def sentences(count):
 
 
 def annotate(count, output="notes.csv", **settings):
-    path, model = saved(DOCUMENTS, count, ".csv"), {"model": settings.get("model")}
+    """The command only: `g.annotate` would still hold the last row's scores."""
+    path = saved(DOCUMENTS, count, ".csv")
     Path(output).unlink(missing_ok=True)
-    g.annotate([f"Warm up {count} times. Oh joy."], cache=False, sentiment=True, **model)
     arguments = ["annotate", path, "--no-cache", "-o", output, "--report", "notes.html", *flags(settings)]
-    return partial(g.annotate, path, cache=False, **settings), arguments
+    return None, arguments
 
 
 def evaluate(count):
