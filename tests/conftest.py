@@ -56,6 +56,18 @@ def tiny_entailment_model(tmp_path_factory):
     return save_tiny_entailment_model(tmp_path_factory.mktemp("entailment"))
 
 
+@pytest.fixture
+def scored(monkeypatch):
+    """Every pair of texts that reaches a PyTorch entailment model."""
+    from gricean.text.backends.entailment import EntailmentModel
+
+    pairs, score = [], EntailmentModel.score
+    monkeypatch.setattr(
+        EntailmentModel, "score", lambda self, new, **rest: pairs.extend(new) or score(self, new, **rest)
+    )
+    return pairs
+
+
 @pytest.fixture(params=[375, 1280], ids=["phone", "desktop"])
 def page(request):
     """A page of Chromium."""

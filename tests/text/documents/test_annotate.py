@@ -13,7 +13,6 @@ import pytest
 
 import gricean as g
 from gricean.cli import main
-from gricean.text.backends.entailment import EntailmentModel
 
 pytestmark = [pytest.mark.filterwarnings("ignore:No weights"), pytest.mark.usefixtures("cache_folder")]
 
@@ -44,16 +43,6 @@ def command(tmp_path, monkeypatch, capsys, tiny_entailment_model):
 @pytest.fixture
 def reviews():
     return pd.DataFrame({"ID": ["007", "8", "9", "10", "11"], "Review": TEXTS, "Stars": [1, 2, 3, 4, 5]})
-
-
-@pytest.fixture
-def asked(monkeypatch):
-    """Every pair of texts that reaches the model."""
-    pairs, score = [], EntailmentModel.score
-    monkeypatch.setattr(
-        EntailmentModel, "score", lambda self, some, **rest: pairs.extend(some) or score(self, some, **rest)
-    )
-    return pairs
 
 
 def test_a_frame_keeps_its_rows_columns_types_and_index(annotate, reviews):
@@ -150,11 +139,11 @@ def test_a_column_of_mixed_types_goes_to_parquet_as_text(command):
         ("--column utterance=review --threshold irny=0.3", "Did you mean 'irony'"),
     ],
 )
-def test_bad_input_is_refused_with_its_cause(command, reviews, asked, options, message):
+def test_bad_input_is_refused_with_its_cause(command, reviews, scored, options, message):
     for name in ("in.xlsx", "mine.xlsx"):
         reviews.replace(TEXTS[3], "Fine").to_excel(name, index=False)
     code, out, errors = command(f"annotate in.xlsx {options}")
-    assert (code, out, asked) == (2, "", [])
+    assert (code, out, scored) == (2, "", [])
     assert message in errors
 
 
@@ -178,41 +167,41 @@ def test_one_sentence_gets_the_listeners_own_reading(annotate, tiny_entailment_m
     assert annotate([row]).p_irony[0] == pytest.approx(reading.strategies["irony"])
 
 
-def test_earlier_turns_are_the_context_where_conversations_interleave(annotate, asked):
+def test_earlier_turns_are_the_context_where_conversations_interleave(annotate, scored):
     turns = [("a", "Ann", "It broke."), ("b", "Bo", "It came."), ("a", "Cy", "Good."), (None, "Di", "Fine.")]
     turns += [("b", "Ed", "Nice.\n\nSent from my iPhone"), ("b", "Bo", "Yes.")]
     columns = {"utterance": "text", "speaker": "from", "conversation": "thread"}
     annotate(pd.DataFrame(turns, columns=["Thread", "From", "Text"]), columns=columns)
-    assert {said: story for story, said in asked if story} == {
+    assert {said: story for story, said in scored if story} == {
         'Cy says: "Good."': 'Ann: "It broke."',
         'Ed says: "Nice."': 'Bo: "It came."',
         'Bo says: "Yes."': 'Bo: "It came." Ed: "Nice."',
     }
 
 
-def test_a_quoted_message_is_context_and_never_speech(annotate, asked):
+def test_a_quoted_message_is_context_and_never_speech(annotate, scored):
     annotate(["All sorted.\n\nBest,\nAnn\n\nOn 3 May, Ann wrote:\n> Great service."])
-    [(story, said)] = asked
+    [(story, said)] = scored
     assert ("Great service." in story, said) == (True, 'Someone says: "All sorted."')
 
 
-def test_the_text_that_is_read_grows_in_step_with_the_document(annotate, asked):
+def test_the_text_that_is_read_grows_in_step_with_the_document(annotate, scored):
     def characters(count):
-        asked.clear()
+        scored.clear()
         annotate(
             [" ".join(f"On day {n} of {count} the kettle leaked on the floor again." for n in range(count))]
         )
-        return sum(len(story + said) for story, said in asked)
+        return sum(len(story + said) for story, said in scored)
 
     assert characters(40) < 12 * characters(4)
 
 
-def test_a_second_run_scores_nothing_again(command, reviews, asked):
+def test_a_second_run_scores_nothing_again(command, reviews, scored):
     reviews.to_csv("in.csv")
     first = command("annotate in.csv --column utterance=review --sentiment")
     assert "sentiment: " in first[1]
-    asked.clear()
-    assert (command("annotate in.csv --column utterance=review --sentiment"), asked) == (first, [])
+    scored.clear()
+    assert (command("annotate in.csv --column utterance=review --sentiment"), scored) == (first, [])
 
 
 def test_the_threshold_from_evaluate_keeps_annotate_to_its_rate(annotate, tiny_entailment_model):

@@ -92,17 +92,6 @@ def test_neither_the_order_of_the_meanings_nor_the_neighbours_matter(read):
     assert dict(crowded.meanings) == pytest.approx(alone, abs=1e-4)
 
 
-@pytest.fixture
-def scored(monkeypatch):
-    from gricean.text.backends.entailment import EntailmentModel
-
-    pairs, score = [], EntailmentModel.score
-    monkeypatch.setattr(
-        EntailmentModel, "score", lambda self, new, **rest: pairs.extend(new) or score(self, new, **rest)
-    )
-    return pairs
-
-
 def test_each_distinct_pair_is_scored_once(read, scored):
     read(*[SCENARIO, SCENARIO | {"context": "All was on time."}] * 20)
     assert len(scored) == len(set(scored)) == 3 + 2 * (3 + 1)

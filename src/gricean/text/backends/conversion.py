@@ -14,7 +14,7 @@ import safetensors.numpy
 from gricean.core.errors import InputError
 from gricean.files import replacing
 from gricean.files.cache import cache_folder
-from gricean.text.backends.weights import SCALE, Tensors
+from gricean.text.backends.weights import SCALE, Tensors, within
 
 GRAPHS = Path(__file__).with_name("graphs")
 VERSION = 1
@@ -34,10 +34,6 @@ def converted_folder() -> Path:
 def block_name(number: int) -> str:
     """What the names of a block's tensors start with."""
     return f"deberta.encoder.layer.{number}."
-
-
-def within(tensors: Tensors, start: str) -> dict[str, np.ndarray]:
-    return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}
 
 
 def converted(

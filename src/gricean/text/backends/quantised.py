@@ -17,7 +17,16 @@ from gricean.text.backends.hub import download
 from gricean.text.backends.pair_encoding import WINDOW, Encoded, PairEncoder, by_length, padded
 from gricean.text.backends.pair_model import DEFAULT_FINGERPRINT, DEFAULT_MODEL, DEFAULT_REVISION
 from gricean.text.backends.sessions import Session, in_threads, session_of, thread_count
-from gricean.text.backends.weights import FORMAT_1_FORMS, SHARED, STRATEGY, Pair, Tensors, Weights
+from gricean.text.backends.weights import (
+    FORMAT_1_FORMS,
+    SHARED,
+    STRATEGY,
+    Pair,
+    Tensors,
+    Weights,
+    owned_by,
+    within,
+)
 
 DEPTH = 24
 VOCABULARY = "deberta.embeddings.word_embeddings.weight"
@@ -76,7 +85,7 @@ class QuantisedNetwork:
         if (tensors := conversion.stored(key)) is None:
             if sys.stderr.isatty():
                 print(f"Converting layer {number + 1} of {DEPTH}, once.", end="\r", file=sys.stderr)
-            published = conversion.within(self.published(name := conversion.block_name(number)), name)
+            published = within(self.published(name := conversion.block_name(number)), name)
             tensors = conversion.converted(published, adapters, conversion.ranges_of(number), self._distances)
             conversion.store(key, tensors)
             if sys.stderr.isatty():
@@ -165,15 +174,12 @@ class QuantisedModel:
             yield n, (own["head.weight"] @ features + own["head.bias"]).tolist()
 
     def _own_head(self) -> Tensors:
-        layer = conversion.within(self.network.published("classifier."), "classifier.")
-        return {f"head.{name}": tensor for name, tensor in layer.items()}
+        return owned_by("head", within(self.network.published("classifier."), "classifier."))
 
     def _blocks_of(self, question: str) -> list[Block]:
         if question not in self._blocks:
             owners = [self.weights.of(owner) for owner in (SHARED, question)] if self.weights else []
-            adapters = (
-                [conversion.within(x, conversion.block_name(n)) for x in owners] for n in range(DEPTH)
-            )
+            adapters = ([within(x, conversion.block_name(n)) for x in owners] for n in range(DEPTH))
             self._blocks[question] = [
                 Block(n, own, conversion.block_key(DEFAULT_REVISION, n, own))
                 for n, own in enumerate(adapters)

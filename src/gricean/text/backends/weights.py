@@ -134,8 +134,7 @@ class Weights:
 
     def of(self, owner: str) -> dict[str, np.ndarray]:
         """The tensors of one question, or the shared ones, without that part of their names."""
-        start = f"{owner}."
-        return {name.removeprefix(start): t for name, t in self.tensors.items() if name.startswith(start)}
+        return within(self.tensors, f"{owner}.")
 
     def not_for(self, model: str) -> InputError:
         """The error when another model than theirs is given these weights."""
@@ -174,6 +173,11 @@ class Weights:
         finite = all(np.isfinite(tensor).all() for tensor in self.tensors.values())
         if outputs != [1, count, count + 1] or ranks - {self.rank} or not finite:
             raise ValueError("the tensors do not fit the description")
+
+
+def within(tensors: Tensors, start: str) -> dict[str, np.ndarray]:
+    """The tensors whose names start so, without that part of their names."""
+    return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}
 
 
 def owned_by(owner: str, tensors: Tensors) -> dict[str, np.ndarray]:
