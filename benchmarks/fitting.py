@@ -53,7 +53,7 @@ if __name__ == "__main__":
         command = [sys.executable, "-c", "from gricean.cli import main; main()", "reproduce", *arguments]
         taken = seconds(lambda command=command: subprocess.run(command, check=True, capture_output=True))
         print(f"gricean reproduce {' '.join(arguments)}: {taken:.1f} s")
-    print(f"importing JAX and SciPy: {seconds(lambda: __import__('gricean.fitting.result')):.1f} s")
+    print(f"importing JAX and SciPy: {seconds(lambda: __import__('gricean.fitting.results.result')):.1f} s")
     report("5 x 5, 1,000 trials", 5, 1_000)
     report("5 x 5, 1,000,000 trials", 5, 1_000_000)
     report("200 x 200, 100,000 trials", 200, 100_000)

@@ -10,7 +10,7 @@ import warnings
 import pandas as pd
 
 import gricean as g
-from gricean.fitting.validation import deal
+from gricean.fitting.estimation.validation import deal
 from gricean.studies.weather import (
     COLUMNS,
     FOLDS,

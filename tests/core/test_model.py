@@ -162,7 +162,7 @@ def test_memory_follows_what_each_table_depends_on():
         (lambda: game().listener("blue", depth=-1), "whole number from 0"),
         (lambda: game().listener("blue", depth=1.5), "whole number"),
         (lambda: game().listener("blue", depth=10**9), "10,000"),
-        (lambda: game().speaker(OBJECTS[0], depth=0), "whole number from 1"),
+        (lambda: game().speaker(OBJECTS[0], depth=-1), "whole number from 0"),
         (lambda: game(utterances=["blue", "green", "blue"]), "The utterance 'blue' is repeated"),
         (lambda: game(contexts={"few": {"meanings": OBJECTS[:2]}}), "each context a Display"),
         (lambda: game(contexts={"few": g.Display("blue square")}), "such as ['blue square']"),

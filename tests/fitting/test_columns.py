@@ -1,12 +1,12 @@
 """Gaps, percentages and counts mean the same in a file and in a data frame."""
 
-import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook
 
 import gricean as g
-from gricean.fitting.observations import Observations
+from gricean.fitting.kinds import Kind
+from gricean.fitting.trials.observations import Observations
 
 MODEL = g.Model(["some", "all"], ["some", "None"], [[1, 1], [1, 1]])
 
@@ -17,14 +17,14 @@ def observed(request, tmp_path):
         data = pd.DataFrame(columns)
         if request.param == "file":
             data.to_csv(data := tmp_path / "trials.csv", sep=";", index=False)
-        return Observations(MODEL.game, g.Trials(data, **layout))
+        return Observations(Kind(MODEL.game), g.Trials(data, **layout))
 
     return observed
 
 
 def test_a_time_out_is_a_gap_but_a_declared_label_is_not(observed):
     trials = observed({"utterance": ["None", "some", "some"], "meaning": ["all", "null", "NA"]})
-    assert (trials.skipped, trials.cell.tolist(), trials.option.tolist()) == (2, [1], [1])
+    assert (trials.skipped, trials.cell.tolist(), trials.response.tolist()) == (2, [1], [1])
 
 
 @pytest.mark.parametrize("slider", [(0, 1), (0, 100)])
@@ -42,7 +42,7 @@ def test_a_percentage_in_a_workbook_is_too(tmp_path):
     book.active["C2"].number_format = "0%"
     book.save(tmp_path / "trials.xlsx")
     trials = g.Trials(tmp_path / "trials.xlsx", rating="rating", slider=(0, 100))
-    assert Observations(MODEL.game, trials).rating.tolist() == pytest.approx([0.6])
+    assert Observations(Kind(MODEL.game), trials).rating.tolist() == pytest.approx([0.6])
 
 
 def test_a_count_that_may_be_in_thousands_is_refused(observed):
@@ -57,10 +57,8 @@ def test_a_telling_column_is_noticed_in_any_case(observed):
         observed({"Utterance": "some", "meaning": "all", "Count": [3]}).check_description()
 
 
-def test_repeats_in_a_trials_display_count(observed):
-    trials = observed(
-        {"utterance": ["some"], "meaning": "all", "shown": "all;some;all;all"}, meanings="shown", depth=0
-    )
-    logs = trials.task.logs(MODEL.game, np.array([0, 1.0]), trials.cell, trials.mixture)
-    assert np.exp(logs[0]) == pytest.approx([0.25, 0.75])
-    assert np.exp(trials.task.offered(MODEL.game)[0]) == pytest.approx([0.25, 0.75])
+def test_repeats_in_a_trials_display_count():
+    trials = pd.DataFrame({"utterance": ["some"], "meaning": "all", "shown": "all;some;all;all"})
+    result = g.fit(MODEL, trials, meanings="shown", depth=0, lapse=0.5)
+    assert result.predict(trials).iloc[0].tolist() == pytest.approx([0.25, 0.75])
+    assert result.cells["given"][0] == "utterance='some' among some; all ×3"

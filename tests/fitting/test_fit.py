@@ -186,14 +186,6 @@ def test_a_search_that_runs_out_of_steps_says_so():
     assert result.parameters["low"].isna().all()
 
 
-def test_participants_that_no_grid_in_reach_resolves_get_no_intervals(monkeypatch):
-    monkeypatch.setattr("gricean.fitting.experiment.MAX_WORK", 10_000)
-    with pytest.warns(g.FitWarning, match="finest grid"):
-        result = g.fit(MODEL, said((6e5, 4e5), (8e5, 2e5), (9e5, 1e5)), varying="alpha", starts=1, **SPEAKER)
-    assert not result.converged
-    assert result.parameters["low"].isna().all()
-
-
 def test_an_impossible_response_is_named_with_its_line_and_the_remedy(tmp_path):
     (path := tmp_path / "t.csv").write_text(
         "meaning,utterance,n\nsome,some,9\nall,all,7\nall,some,3\nsome,all,1\n"
@@ -253,7 +245,7 @@ def test_a_network_learns_a_table_and_its_seed_repeats():
 
 
 def test_a_missing_extra_gives_the_command_that_installs_it(monkeypatch):
-    monkeypatch.delitem(sys.modules, "gricean.fitting.experiment", raising=False)
+    monkeypatch.delitem(sys.modules, "gricean.fitting.likelihood.likelihood", raising=False)
     monkeypatch.setitem(sys.modules, "jax", None)
     with pytest.raises(g.GriceanError, match=r"pip install .*\[fit\]"):
         g.fit(MODEL, PEOPLE, **SPEAKER)

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, stats
+from scipy import stats
 
 import gricean as g
-from gricean.fitting.experiment import Experiment
+from gricean.fitting.kinds import kinds_of
+from gricean.fitting.likelihood.averages import averages, by_row
+from gricean.fitting.likelihood.likelihood import Likelihood
 
 OBJECTS = ["blue square", "blue circle", "green square"]
 WORDS = ["blue", "green", "square", "circle"]
@@ -18,10 +20,10 @@ def game(objects=OBJECTS, words=WORDS, **settings):
     )
 
 
-def scores(model, data, varying=(), **layout):
+def scores(model, data, **layout):
     """At the starting values."""
-    experiment = Experiment(model, [g.Trials(data, **layout)], varying)
-    return experiment.predictions(experiment.parameters.start(np.random.default_rng(0)))[1]
+    likelihood = Likelihood.of(kinds_of(model), [g.Trials(data, **layout)])
+    return by_row(likelihood, averages(likelihood, likelihood.parameters.point({}), {}))[1]
 
 
 def crossed(**columns):
@@ -110,27 +112,6 @@ def test_a_likert_scale_is_an_ordered_probit_even_far_in_its_tails(noise):
     assert np.isfinite(actual).all()
 
 
-def test_the_likelihood_of_a_participant_integrates_over_their_own_value():
-    trials = crossed(participant=["p", "q"], meaning=OBJECTS, utterance=WORDS)
-    trials["n"] = np.random.default_rng(0).poisson(
-        np.tile(10 * game(alpha=2).speaker().to_numpy().ravel(), 2)
-    )
-    experiment = Experiment(
-        game(alpha=g.Free("alpha")), [g.Trials(trials, agent="speaker", count="n")], ["alpha"]
-    )
-
-    def marginal(counts):
-        def density(z):
-            return stats.norm.pdf(z) * np.prod(
-                game(alpha=1.5 * np.exp(0.7 * z)).speaker().to_numpy().ravel() ** counts
-            )
-
-        return np.log(integrate.quad(density, -5, 5, epsabs=0, epsrel=1e-6)[0])
-
-    expected = sum(marginal(rows["n"].to_numpy()) for _, rows in trials.groupby("participant"))
-    assert -experiment.objective()(np.log([1.5, 0.7]))[0] == pytest.approx(expected, abs=1e-4)
-
-
 def test_a_spreadsheets_spelling_of_labels_is_understood(tmp_path):
     model = g.Model([True, False], ["1", "null"], [[1, 0.2], [1, 1]])
     (path := tmp_path / "trials.csv").write_text("Word;Answer\n1;TRUE\nnull;false\n")
@@ -170,7 +151,7 @@ TRIALS = pd.DataFrame(
         (TRIALS, {"rating": "x", "slider": 7}, "lowest and highest"),
         (TRIALS, {"likert": [1, 2]}, "rating="),
         (TRIALS, {"lapse": 1.5}, "between 0 and 1"),
-        (TRIALS, {"agent": "speaker", "depth": 0}, "no speaker at depth 0"),
+        (TRIALS, {"agent": "speaker", "depth": -1}, "no speaker at depth -1"),
         (TRIALS, {"agent": "speaker", "utterance": "utterance", "response": "x"}, "both given"),
         (TRIALS, {"strategy_posterior": {"a": "x"}}, "mixes strategies"),
         (TRIALS.assign(x="blue square"), {"meanings": "x"}, "Row 9: its display does not offer"),

@@ -9,15 +9,15 @@ import pandas as pd
 import pytest
 
 import gricean as g
-from gricean.fitting.parameters import Parameters
+from gricean.fitting.kinds import kinds_of
+from gricean.fitting.parameters.coordinates import Parameters
 
 MEANINGS, UTTERANCES = [1, 2, 3, 4], [0, 2, 5]
 
 
 def filled(model, **values):
-    parameters = Parameters(model.game)
-    point = np.array([parameters.unconstrain(np, n, values[name]) for n, name in enumerate(parameters.names)])
-    return g.Model.from_game(parameters.fill(np, point)[0])
+    parameters = Parameters([game := kinds_of(model)[0].model])
+    return g.Model.from_game(parameters.fill(game, parameters.point(values)))
 
 
 def arithmetic(a, b, c, exp, sigmoid):
@@ -42,7 +42,7 @@ def test_expressions_give_what_floats_give():
 
 @pytest.mark.parametrize("bounds", [{}, {"low": -3}, {"high": -1}, {"low": 2, "high": 7}])
 def test_every_point_lies_within_the_bounds_and_maps_back(bounds):
-    parameters = Parameters(g.Model([1], [1], 1, cost={1: g.Free("x", **bounds)}).game)
+    parameters = Parameters([g.Model([1], [1], 1, cost={1: g.Free("x", **bounds)}).game])
     coordinates = np.linspace(-8, 8, 9)
     values = [parameters.values(np, np.array([x]))[0] for x in coordinates]
     assert bounds.get("low", -math.inf) < values[0] < values[-1] < bounds.get("high", math.inf)
@@ -56,7 +56,7 @@ def test_a_table_may_mix_parameters_with_arrays_of_one_number():
 
 def test_a_weight_is_positive_by_default_and_a_cost_is_not():
     model = g.Model([1, 2], [1, 2], 1, alpha=g.Free("alpha"), prior=[1, g.Free("w")], cost=[0, g.Free("c")])
-    lows = {free.name: free.bounds[0] for free in Parameters(model.game).scalars}
+    lows = {free.name: free.bounds[0] for free in Parameters([model.game]).scalars}
     assert lows == {"alpha": 0, "w": 0, "c": -math.inf}
 
 
@@ -72,20 +72,22 @@ def test_a_free_table_fixes_one_reference_for_each_distribution_unless_it_is_bou
     )
     truths = {"truth[a, x]", "truth[a, y]", "truth[b, x]", "truth[b, y]"}
     others = {"prior[c, y]", "prior[d, y]", "cost[b]", "alpha[c]", "alpha[d]"}
-    assert set(Parameters(model.game).names) == truths | others
+    assert set(Parameters([model.game]).names) == truths | others
 
 
 def test_a_shared_network_takes_the_strategy_as_an_input():
     model = g.Model(
         MEANINGS, UTTERANCES, contexts=["b", "c"], strategies=g.Network("f", hidden=5).for_each("lih")
     )
-    parameters = Parameters(model.game)
+    parameters = Parameters([model.game])
     point = np.random.default_rng(0).normal(size=parameters.size)
     first, second = point[:45].reshape(9, 5), point[45:].reshape(6, 4)
     context, utterance, strategy = 1, 2, 1
     hidden = 1 / (1 + np.exp(-(first[context] + first[2 + utterance] + first[5 + strategy] + first[8])))
     expected = 1 / (1 + np.exp(-(hidden @ second[:5] + second[5])))
-    heard = g.Model.from_game(parameters.fill(np, point)[0]).listener(5, depth=0, context="c", strategy="i")
+    heard = g.Model.from_game(parameters.fill(model.game, point)).listener(
+        5, depth=0, context="c", strategy="i"
+    )
     np.testing.assert_allclose(heard, expected / expected.sum())
 
 
@@ -103,7 +105,7 @@ def test_a_shared_network_takes_the_strategy_as_an_input():
         (lambda: g.Model(range(100), range(100), g.FreeTable("f")), "limit is 5,000"),
         (lambda: g.Model([1, 2], [1], 1, prior=g.Network("n")), "no inputs"),
         (lambda: g.Model([1], [1], 1, alpha=g.Free("a")).listener(), "Fit it"),
-        (lambda: Parameters(g.Model([1, 2], [1], 1, prior=[g.Free("a"), g.Free("a", 2)]).game), "two ways"),
+        (lambda: Parameters([g.Model([1, 2], [1], 1, prior=[g.Free("a"), g.Free("a", 2)]).game]), "two ways"),
     ],
 )
 def test_mistakes_are_named(mistake, message):
@@ -138,6 +140,6 @@ W = g.Free("w", 0.7)
 )
 def test_arithmetic_on_free_arrays_and_tables_is_cell_by_cell(semantics, expected):
     game = g.Model(["a", "b"], ["x", "y"], semantics).game
-    parameters = Parameters(game)
-    filled, _ = parameters.fill(np, parameters.start(np.random.default_rng(0)))
+    parameters = Parameters([game])
+    filled = parameters.fill(game, parameters.start(np.random.default_rng(0)))
     assert filled.semantics.along((game.utterance, *game.meanings)) == pytest.approx(np.array(expected))

@@ -12,7 +12,7 @@ import pytest
 
 import gricean as g
 from gricean.core.table import Axis
-from gricean.fitting import storage
+from gricean.fitting.results import storage
 
 VERSION_1 = Path(__file__).with_name("fitted-v1.json")
 TRIALS = pd.DataFrame(
@@ -60,7 +60,8 @@ def test_version_1_still_opens():
 
 def test_the_format_names_every_field_and_outlives_a_renamed_one(monkeypatch):
     for name, (kind, _) in storage.FORMAT_NAMES.items():
-        assert {*storage.attributes_of(name).values()} == {field.name for field in dataclasses.fields(kind)}
+        if dataclasses.is_dataclass(kind):
+            assert {*storage.attributes_of(name).values()} == {x.name for x in dataclasses.fields(kind)}
     renamed = lambda title, labels: Axis(title, labels)  # noqa: E731
     monkeypatch.setitem(storage.FORMAT_NAMES, "Axis", (renamed, "name=title labels"))
     assert g.load(VERSION_1).model.game.utterance.name == "utterance"
@@ -78,7 +79,7 @@ def test_a_saved_model_answers_without_jax():
     [
         (lambda text: text[:900], "damaged"),
         (lambda text: "[1, 2]", "not a fitted model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "Upgrade"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "Upgrade"),
         (lambda text: text.replace('"Operation"', '"Popen"'), "damaged"),
         (lambda text: text.replace('"multiply"', '"eval"'), "damaged"),
         (lambda text: text.replace('"hidden": 2', '"hidden": 3'), "damaged"),

@@ -19,7 +19,7 @@ def run(capsys, *arguments):
 
 @pytest.fixture
 def without_jax(monkeypatch):
-    for name in ("gricean.fitting.experiment", "gricean.studies.network"):
+    for name in ("gricean.fitting.likelihood.likelihood", "gricean.studies.network"):
         monkeypatch.delitem(sys.modules, name, raising=False)
     monkeypatch.setitem(sys.modules, "jax", None)
 

@@ -1,6 +1,7 @@
 """Helpers that hide the differences between NumPy, JAX and PyTorch arrays."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -49,6 +50,13 @@ def floating(array: Array) -> Array:
     """The array as real numbers, copied only if it holds something else."""
     xp = namespace(array)
     return array if xp.isdtype(array.dtype, "real floating") else array * 1.0
+
+
+def without_gradient(array: Array) -> Array:
+    """The same values, as a constant."""
+    if is_numpy(array):
+        return array
+    return array.detach() if hasattr(array, "detach") else import_module("jax.lax").stop_gradient(array)
 
 
 def concrete(array: Array) -> np.ndarray | None:

@@ -12,9 +12,10 @@ from gricean.core.arrays import concrete
 from gricean.core.errors import InputError, unknown
 from gricean.core.function_tables import classify
 from gricean.core.game import Level, Prior, Questions, Term, on_display
+from gricean.core.logspace import exp
 from gricean.core.model_options import Display, Expected, Informative, Latent, Speaker
-from gricean.core.table import Axes, Axis, Table, describe, locate, named, stack, without
-from gricean.core.tabulate import Slot, tabulate
+from gricean.core.table import Axes, Axis, Table, describe, locate, named, without
+from gricean.core.tabulate import Slot, stacked, tabulate
 
 ROLES = ("inferred", "summed", "chosen")
 
@@ -64,7 +65,7 @@ class Variables:
         if self.strategy is None or strategies is None:
             return tabulate(semantics, slot)
         functions = [tabulate(f, replace(slot, name=f"strategies[{r!r}]")) for r, f in strategies.items()]
-        return stack(self.strategy, functions)
+        return stacked(self.strategy, functions, "strategies")
 
     def meaning_prior(self, name: str, source: Any) -> tuple[Prior, ...]:
         """One joint table, or a table for each dimension, keyed by its name."""
@@ -161,9 +162,11 @@ class Variables:
 
     def _settings(self, speaker: Speaker) -> dict[str, Any]:
         utterance = (self.utterance,)
+        costs: dict[str, Any] = {"signed": True, "sparse": utterance}
         read: dict[str, Callable[[Any], Any]] = {
-            "alpha": lambda alpha: self._table("alpha", alpha),
-            "cost": lambda cost: self._table("cost", cost, utterance, signed=True, sparse=utterance),
+            "alpha": lambda alpha: self._table("alpha", alpha, unbounded=True),
+            "cost": lambda cost: self._table("cost", cost, utterance, **costs),
+            "unscaled_cost": lambda cost: self._table("unscaled_cost", cost, utterance, **costs),
             "utterance_prior": lambda weights: self.prior("utterance_prior", weights, utterance).weights,
             "utility": self._terms,
             "shares": lambda names: _named(self.latents, names),
@@ -183,7 +186,12 @@ class Variables:
         return Term(weight, value=self._table("a utility value", term.value, self.meanings, signed=True))
 
     def _table(self, name: str, source: Any, over: Axes = (), **rules: Any) -> Table:
-        return tabulate(source, Slot(name, over, self.contexts, self.latents, **rules))
+        """A table of plain numbers, as opposed to weights."""
+        slot = Slot(name, over, self.contexts, self.latents, **rules)
+        table = tabulate(source, slot)
+        if table.is_log and table.values.dtype == object:
+            raise InputError(f"With free parameters, write {name} as (…).exp() rather than as a Log.")
+        return exp(table) if table.is_log else table
 
     def _with_role(self, role: str) -> Axes:
         return tuple(axis for axis, part in self.declared.items() if part.role == role)
@@ -252,7 +260,9 @@ def _check_mass(name: str, weights: Table, contexts: Axes) -> None:
     values = concrete(weights.along(contexts + without(weights.axes, contexts)))
     if values is None or values.dtype == object:
         return
-    possible = values.any(axis=tuple(range(len(contexts), values.ndim)))
+    possible = (values > -np.inf if weights.is_log else values).any(
+        axis=tuple(range(len(contexts), values.ndim))
+    )
     if not possible.all():
         where = f" for {describe(locate(contexts, np.argmin(possible)))}" if contexts else ""
         raise InputError(f"Every weight in {name} is zero{where}.")

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import compress, product
 from math import inf, nan, prod
 from typing import TYPE_CHECKING, Any, Self
 
@@ -180,8 +180,16 @@ class Distribution(Mapping[Any, Any]):
 
     @property
     def mode(self) -> Any:
-        """The likeliest label; the first of them, if several tie."""
-        return self._labels[int(np.argmax(self._single("mode")))]
+        """The likeliest label; the first of them, if several tie.
+
+        For a table, a dict from each row's label to its likeliest label. It leaves out impossible rows.
+        """
+        cells = self.to_numpy().reshape(prod(map(len, self.rows)), -1)
+        modes = [self._labels[cell] for cell in cells.argmax(axis=1).tolist()]
+        if not self.rows:
+            return modes[0]
+        rows = product(*(axis.labels for axis in self.rows)) if self.rows[1:] else self.rows[0].labels
+        return dict(compress(zip(rows, modes, strict=True), ~np.isnan(cells[:, 0])))
 
     def log_prob(self, label: Any) -> Any:
         """The log probability of `label`: -inf for any label outside the support."""

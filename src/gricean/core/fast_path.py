@@ -22,7 +22,7 @@ from gricean.core.table import Table, dot, without
 
 GAME_FIELDS = {"utterance", "meanings", "contexts", "semantics", "prior", "literal_prior", "levels"}
 GAME_FIELDS |= {"strategy", "mixture", "inferred"}
-LEVEL_FIELDS = {"depth", "alpha", "cost", "utterance_prior"}
+LEVEL_FIELDS = {"depth", "alpha", "cost", "unscaled_cost", "utterance_prior"}
 """The mechanisms that this path computes. A game that uses any other takes the general recursion."""
 
 KERNEL_RANGE = 460.0
@@ -109,7 +109,8 @@ def _is_plain(game: Game) -> bool:
         and {game.utterance, *game.meanings} <= set(game.semantics.axes)
         and not without(game.latents, game.semantics.axes)
         and not any(axis in game.meanings for prior in game.inferred for axis in prior.weights.axes)
-        and not any(level.alpha.axes for level in game.levels)
+        and not any(level.alpha.axes or level.maximises for level in game.levels)
+        and not game.semantics.is_log
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from gricean.core.arrays import is_numpy
 from gricean.core.table import Axes, Axis, Table
 
 
@@ -40,6 +41,12 @@ class Level:
     utterance_prior: Table
     utility: tuple[Term, ...] = ()
     shares: Axes | None = None
+    unscaled_cost: Table | None = None
+
+    @property
+    def maximises(self) -> bool:
+        """Whether α is infinite anywhere."""
+        return is_numpy(self.alpha.values) and bool(np.isinf(self.alpha.values).any())
 
 
 @dataclass(frozen=True)

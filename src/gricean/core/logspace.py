@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gricean.core.arrays import Array, floating, is_numpy, like, namespace
+from gricean.core.arrays import Array, floating, is_numpy, like, namespace, without_gradient
 from gricean.core.kernel import Factor, Factors, Kernel, is_large, sum_of_products
 from gricean.core.table import Axes, Table, apply, dot, union, without
 
@@ -21,6 +21,8 @@ NEGLIGIBLE = -60.0
 
 def log(weights: Table) -> Table:
     xp, values = namespace(weights.values), weights.values
+    if weights.is_log:
+        return Table(weights.axes, values)
     if values.dtype == np.bool_:
         return Table(weights.axes, xp.where(values, 0.0, -inf))
     zero = values == 0
@@ -63,14 +65,21 @@ def support(table: Table) -> Table:
     return apply(lambda xp, values: xp.where(values == -inf, values, 0.0), table)
 
 
+def peak(table: Table, over: Axes) -> Table:
+    """The largest weight over those of `over` that the table has."""
+    dimensions = tuple(n for n, axis in enumerate(table.axes) if axis in over)
+    values = namespace(table.values).max(table.values, axis=dimensions) if dimensions else table.values
+    return Table(without(table.axes, over), values)
+
+
 def total(table: Table, over: Axes) -> Table:
     """The sum of the weights over those of `over` that the table has."""
     dimensions = tuple(n for n, axis in enumerate(table.axes) if axis in over)
     if not dimensions:
         return table
     xp = namespace(table.values)
-    _, peak, rest = _split(xp, table.values, dimensions)
-    return Table(without(table.axes, over), xp.squeeze(peak + rest, axis=dimensions))
+    _, top, rest = _split(xp, table.values, dimensions)
+    return Table(without(table.axes, over), xp.squeeze(top + rest, axis=dimensions))
 
 
 def normalise(table: Table, over: Axes) -> Table:
@@ -121,8 +130,8 @@ def pool(table: Table, classes: Table) -> Table:
     totals: list[Array] = []
     for size in sorted(set(sizes.tolist())):
         block = xp.take(cells, like(cells, members[sizes[codes[members]] == size]), axis=0)
-        _, peak, rest = _split(xp, xp.reshape(block, (-1, size, cells.shape[1])), (1,))
-        totals.append((peak + rest)[:, 0])
+        _, top, rest = _split(xp, xp.reshape(block, (-1, size, cells.shape[1])), (1,))
+        totals.append((top + rest)[:, 0])
     pooled = xp.take(xp.concat(totals), like(cells, ranks), axis=0)
     return Table(classes.axes + others, xp.reshape(pooled, values.shape))
 
@@ -165,11 +174,11 @@ def _finite(xp: Any, values: Array) -> Array:
 
 def _split(xp: Any, values: Array, dimensions: Sequence[int]) -> tuple[Array, Array, Array]:
     """(values - peak, peak, log Σ exp(values - peak)). Separate: adding a huge peak loses the last."""
-    peak = xp.max(values, axis=dimensions, keepdims=True)
-    shifted = values - _finite(xp, peak)
+    top = xp.max(without_gradient(values), axis=dimensions, keepdims=True)
+    shifted = values - _finite(xp, top)
     if xp is np:
         terms = np.maximum(shifted, NEGLIGIBLE, out=np.empty_like(shifted))
         np.exp(terms, out=terms)
     else:
         terms = xp.exp(xp.where(shifted < NEGLIGIBLE, NEGLIGIBLE, shifted))
-    return shifted, peak, xp.log(xp.sum(terms, axis=dimensions, keepdims=True))
+    return shifted, top, xp.log(xp.sum(terms, axis=dimensions, keepdims=True))

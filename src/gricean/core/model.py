@@ -34,7 +34,8 @@ class Model:
       green square  0.000
 
     A table may be a function, a dict, a list, an array (NumPy, JAX or PyTorch) or a pandas or xarray object.
-    A function receives the variables that its parameters name. Priors are weights, and uniform by default.
+    `Log(table)` gives one as logarithms. A function receives the variables that its parameters name. Priors
+    are weights, and uniform by default.
 
     Args:
         meanings: A list, or a dict from the name of each dimension to its list.
@@ -46,8 +47,9 @@ class Model:
         strategy_posterior: P(r | c, u), the weights that mix the strategies' listeners. Uniform by default.
         prior: P(m | c): one table, or a dict with a table for each dimension, which may depend on others.
         literal_prior: The literal listener's own prior, if it differs.
-        alpha: The speaker's rationality.
+        alpha: The speaker's rationality. With `math.inf`, she says only what is best.
         cost: Each utterance's cost, which α multiplies. A dict may leave out zeros.
+        unscaled_cost: A cost that α does not multiply.
         utterance_prior: P(u | c), which α does not touch.
         latents: A dict from the name of each further variable to a `Latent`, its list of values, or
             its dict of weights.
@@ -76,6 +78,7 @@ class Model:
         literal_prior: Any = None,
         alpha: Any = 1.0,
         cost: Any = None,
+        unscaled_cost: Any = None,
         utterance_prior: Any = None,
         latents: Mapping[str, Latent | Iterable[Any]] | None = None,
         quds: Mapping[Any, Callable[..., Any]] | None = None,
@@ -86,7 +89,13 @@ class Model:
         speakers: Mapping[int, Speaker] | None = None,
     ) -> None:
         variables = Variables(meanings, utterances, contexts, strategies, quds, latents or {})
-        first = Speaker(alpha=alpha, cost=cost, utterance_prior=utterance_prior, utility=utility)
+        first = Speaker(
+            alpha=alpha,
+            cost=cost,
+            unscaled_cost=unscaled_cost,
+            utterance_prior=utterance_prior,
+            utility=utility,
+        )
         self.game = game = Game(
             utterance=variables.utterance,
             meanings=variables.meanings,
@@ -122,7 +131,7 @@ class Model:
         The keywords in `given` fix the context, or any other variable that this listener knows. Without the
         utterance or a context, the result is a table with a row for each. Latent variables are summed out.
         """
-        self._check(depth, least=0)
+        self._check(depth)
         at = self._positions(given)
         if utterance is not ...:
             at = {self.game.utterance: self.game.utterance.index(utterance), **at}
@@ -144,9 +153,10 @@ class Model:
 
         A meaning with several dimensions is a tuple, or keywords. The keywords in `given` also fix the
         context and latent variables; other latent variables are averaged over by their priors. Without the
-        meaning or a context, the result is a table with a row for each.
+        meaning or a context, the result is a table with a row for each. At `depth` 0 the speaker is literal:
+        she weighs each utterance by its truth, its prior and its costs, and thinks of no listener.
         """
-        self._check(depth, least=1)
+        self._check(depth)
         at = ({} if meaning is ... else positions(self.game.meanings, meaning)) | self._positions(given)
         game = self.game.select(self._contexts(at))
         if game.utterance in at:
@@ -161,7 +171,7 @@ class Model:
 
         It needs `qud_normalisation="meanings"`, and a literal listener's prior without zeros.
         """
-        self._check(0, least=0)
+        self._check(0)
         return self.from_game(to_strategies(self.game))
 
     def plot(self, *, depth: int = 1, axes: Any = None, **given: Any) -> Any:
@@ -185,7 +195,7 @@ class Model:
 
         The last speaker is cached, since successive queries often need the same one.
         """
-        if not self._in_numpy:  # a cached JAX trace or PyTorch graph would go stale
+        if depth == 0 or not self._in_numpy:  # a cached JAX trace or PyTorch graph would go stale
             return [[factor.select(at) for factor in recursion.speaker(game, depth)]]
         key = (depth, self._contexts(at))
         last = self._last
@@ -207,11 +217,9 @@ class Model:
     def _is_free(self) -> bool:
         return any(is_numpy(table.values) and table.values.dtype == object for table in self.game.tables())
 
-    def _check(self, depth: int, least: int) -> None:
-        if isinstance(depth, bool) or not (isinstance(depth, Integral) and least <= depth <= MAX_DEPTH):
-            raise InputError(
-                f"The depth must be a whole number from {least} to {MAX_DEPTH:,}, not {depth!r}."
-            )
+    def _check(self, depth: int) -> None:
+        if isinstance(depth, bool) or not (isinstance(depth, Integral) and 0 <= depth <= MAX_DEPTH):
+            raise InputError(f"The depth must be a whole number from 0 to {MAX_DEPTH:,}, not {depth!r}.")
         if self._is_free:
             raise InputError("This model has free parameters. Fit it, and ask the result's model.")
 

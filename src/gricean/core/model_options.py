@@ -60,14 +60,15 @@ class Expected:
 class Speaker:
     """How the speaker differs from some depth on. What is left out stays as at the depth below.
 
-    `alpha`, `cost`, `utterance_prior` and `utility` are as in `Model`. `shares` names the latent variables
-    that the speaker assumes the listener knows. By default they are those that fix the literal reading: the
-    strategy, the question, and any on which the semantics or the literal listener's prior depends. With
-    `shares=[]` the speaker scores the listener's marginal.
+    `alpha`, `cost`, `unscaled_cost`, `utterance_prior` and `utility` are as in `Model`. `shares` names the
+    latent variables that the speaker assumes the listener knows. By default they are those that fix the
+    literal reading: the strategy, the question, and any on which the semantics or the literal listener's
+    prior depends. With `shares=[]` the speaker scores the listener's marginal.
     """
 
     alpha: Any = None
     cost: Any = None
+    unscaled_cost: Any = None
     utterance_prior: Any = None
     utility: Sequence[Informative | Expected] | None = None
     shares: Sequence[str] | None = None

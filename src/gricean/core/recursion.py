@@ -3,14 +3,14 @@
 With context c, meaning m, utterance u and latent variables z (the strategy r is one of them):
 
     L0(m | u, z)  ∝  f(c, m, u, z) · P0(m | c)
-    Sk(u | m, z)  ∝  P(u | c) · exp(α · (utility under L(k-1) - cost(u)))
+    Sk(u | m, z)  ∝  P(u | c) · exp(α · (utility under L(k-1) - cost(u)) - unscaled cost(u))
     Lk(m, z | u)  ∝  Sk(u | m, z) · P(m, z | c)
 
-The plain utility is log L(k-1)(m | u, z).
+The plain utility is log L(k-1)(m | u, z). The literal speaker S0 has log f in its place, and α = 1.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, prod
 from typing import Any, NamedTuple
 
@@ -23,6 +23,8 @@ from gricean.core.table import Axes, Axis, Table, apply, dot, stack, union, with
 
 ONE = Table.full((), 1.0)
 """The weight of the plain utility, by which nothing need be multiplied."""
+TIE = 1e-10
+"""With α = ∞, utilities that differ by less than this, relative to their size, count as equal."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ class Weighted(NamedTuple):
 
 def agent(game: Game, role: str, depth: int, choices: Factors | None = None) -> Agent:
     """The "listener" or the "speaker" at this depth. `choices` is S(depth), if already computed."""
-    if depth == 0:
+    if depth == 0 and role == "listener":
         return literal_listener(game)
     choices = speaker(game, depth) if choices is None else choices
     return pragmatic_listener(game, choices) if role == "listener" else observed_speaker(game, choices)
@@ -72,10 +74,7 @@ def log_prior(prior: Prior) -> Table:
 
 def literal_listener(game: Game) -> Agent:
     """L0. Its latent variables are weighted by their priors, with f in the place of a speaker."""
-    truth = log(game.semantics)
-    if game.summed:
-        truth = contract([truth, *map(log_prior, game.summed)], keep=game.variables)
-    evidence = (truth, *map(log_prior, game.literal_prior or game.prior), *map(log, game.offered))
+    evidence = (_truth(game), *map(log_prior, game.literal_prior or game.prior), *map(log, game.offered))
     if game.questions and game.questions.over_meanings:
         answered = project(normalise(add(*evidence), game.meanings), game.meanings, game.questions)
         evidence = (normalise(add(answered, *map(log, game.offered)), game.meanings),)
@@ -105,6 +104,10 @@ def observed_speaker(game: Game, speaker: Factors) -> Agent:
 
 def speaker(game: Game, depth: int) -> Factors:
     """The factors of S(depth): the utterance and any chosen variables, given everything else."""
+    if depth == 0:
+        return [
+            respond(game, replace(game.level(1), alpha=ONE), [Weighted(_believed(game, _truth(game)), ONE)])
+        ]
     listener = literal_listener(game)
     shared = shared_latents(game, listener)
     for k in range(1, depth + 1):
@@ -143,10 +146,20 @@ def project(listener: Table, meanings: Axes, questions: Questions) -> Table:
 
 
 def speaker_log_weight(level: Level, utility: Table) -> Table:
-    """log of P(u | c) · exp(α · (utility - cost))."""
-    saving = apply(lambda _, cost: -floating(cost), level.cost)
-    scaled = (logspace.power(term, level.alpha) for term in (utility, saving))
-    return add(*scaled, log(level.utterance_prior))
+    """log of P(u | c) · exp(α · (utility - cost) - unscaled cost)."""
+    scaled = (logspace.power(term, level.alpha) for term in (utility, _saving(level.cost)))
+    unscaled = [_saving(level.unscaled_cost)] if level.unscaled_cost else []
+    return add(*scaled, *unscaled, log(level.utterance_prior))
+
+
+def _saving(cost: Table) -> Table:
+    return apply(lambda _, values: -floating(values), cost)
+
+
+def _truth(game: Game) -> Table:
+    """log f, averaged over the variables that only the literal listener sees."""
+    truth = log(game.semantics)
+    return contract([truth, *map(log_prior, game.summed)], keep=game.variables) if game.summed else truth
 
 
 def _repeats(game: Game) -> list[Table]:
@@ -157,14 +170,29 @@ def _repeats(game: Game) -> list[Table]:
 def _score(game: Game, level: Level, terms: Sequence[Weighted]) -> Table:
     """log Sk, not yet normalised."""
     values = [value if weight is ONE else logspace.power(value, weight) for value, weight in terms]
-    log_weight = speaker_log_weight(level, add(*values) if values else Table.full((), 0.0))
-    return add(log_weight, *map(log_prior, game.chosen), *map(log, game.offered))
+    utility = add(*values) if values else Table.full((), 0.0)
+    finite = replace(level, alpha=apply(_zero_if_infinite, level.alpha)) if level.maximises else level
+    score = add(speaker_log_weight(finite, utility), *map(log_prior, game.chosen), *map(log, game.offered))
+    if not level.maximises:
+        return score
+    gain = add(utility, _saving(level.cost), logspace.support(score))
+    return apply(_keep_best, score, gain, logspace.peak(gain, game.choices), level.alpha)
+
+
+def _zero_if_infinite(xp: Any, alpha: Array) -> Array:
+    return xp.where(alpha == inf, 0.0, alpha)
+
+
+def _keep_best(xp: Any, score: Array, gain: Array, best: Array, alpha: Array) -> Array:
+    """Where α is infinite, rule out each choice whose `gain` is not the `best`."""
+    tie = max(TIE, 8 * xp.finfo(gain.dtype).eps)
+    return xp.where((alpha == inf) & (gain < best - tie * (1 + abs(best))), -inf, score)
 
 
 def _respond_in_weights(game: Game, level: Level, terms: Sequence[Weighted]) -> Factors | None:
     """Sk with its largest term as a kernel, or None unless that is large, in NumPy and in range."""
     *others, largest = sorted(terms, key=lambda term: prod(map(len, union(term))))
-    if not (is_large(*largest) and all(is_numpy(table.values) for table in game.tables())):
+    if level.maximises or not (is_large(*largest) and all(is_numpy(table.values) for table in game.tables())):
         return None
     exponent = apply(lambda _, alpha, weight: alpha * weight, level.alpha, largest.weight)
     kernel = exponentiate(logspace.power(largest.value, exponent), overwrite=True)
@@ -197,11 +225,16 @@ def _informativeness(game: Game, listener: Agent, shared: Axes, about: Axes = ()
     questions = game.questions
     if questions and not about and not questions.over_meanings and questions.axis in shared:
         heard = project(heard, game.meanings, questions)
-    if game.beliefs:
-        beliefs = log_prior(game.beliefs)
-        coherent = logspace.support(total(beliefs, game.beliefs.over))
-        heard = add(logspace.expected_log(logspace.exp(beliefs), heard, game.beliefs.over), coherent)
-    return heard
+    return _believed(game, heard)
+
+
+def _believed(game: Game, utility: Table) -> Table:
+    """The utility that a speaker expects, if she is unsure of the meaning."""
+    if not game.beliefs:
+        return utility
+    beliefs = log_prior(game.beliefs)
+    coherent = logspace.support(total(beliefs, game.beliefs.over))
+    return add(logspace.expected_log(logspace.exp(beliefs), utility, game.beliefs.over), coherent)
 
 
 def _log_listener(game: Game, listener: Agent, about: Axes, shared: Axes) -> Table:

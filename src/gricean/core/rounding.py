@@ -12,7 +12,7 @@ import numpy as np
 from gricean.core import recursion
 from gricean.core.distribution import Distribution
 from gricean.core.errors import InputError
-from gricean.core.game import Game
+from gricean.core.game import Game, Level
 from gricean.core.kernel import Factors
 from gricean.core.logspace import add, normalise
 from gricean.core.table import Table
@@ -27,7 +27,7 @@ def may_decide(game: Game, depth: int) -> bool:
     """Whether the product of all the speakers' α is so large that rounding could change the result."""
     amplification = 1.0
     for k in range(1, depth + 1):
-        amplification = max(amplification * float(game.level(k).alpha.values.max()), 1.0)
+        amplification = max(amplification * _highest_alpha(game.level(k)), 1.0)
         if amplification > SAFE_AMPLIFICATION:
             return True
     return False
@@ -41,7 +41,7 @@ def speakers(game: Game, depth: int) -> list[Factors]:
         level = game.level(k)
         utilities = (recursion.utility(game, level, listener, shared) for listener in listeners)
         plain, up, down = (recursion.respond(game, level, terms) for terms in utilities)
-        push = _push(plain.values, float(level.alpha.values.max()))
+        push = _push(plain.values, _highest_alpha(level))
         found = [plain] + [
             normalise(add(table, Table(plain.axes, sign * push)), game.choices)
             for table, sign in ((up, 1), (down, -1))
@@ -59,6 +59,11 @@ def agreed(answers: Sequence[Distribution]) -> Distribution:
             "in the last digit by α. Ask at a lower depth, or with a lower α."
         )
     return first
+
+
+def _highest_alpha(level: Level) -> float:
+    """An infinite α does not count: that speaker allows for rounding in finding ties, and passes none on."""
+    return float(np.nan_to_num(level.alpha.values * 1.0, posinf=0).max())
 
 
 def _push(logs: np.ndarray, alpha: float) -> np.ndarray:

@@ -71,6 +71,8 @@ class Table:
 
     axes: Axes
     values: Array
+    is_log: bool = False
+    """Whether this is a user's table of weights, given as their logarithms."""
 
     @classmethod
     def full(cls, axes: Axes, value: float) -> Self:
@@ -93,14 +95,14 @@ class Table:
         """This table over exactly `axes`, repeated along those that it lacks."""
         if axes == self.axes:
             return self
-        return Table(axes, namespace(self.values).broadcast_to(self.along(axes), shape_of(axes)))
+        return Table(axes, namespace(self.values).broadcast_to(self.along(axes), shape_of(axes)), self.is_log)
 
     def select(self, at: Mapping[Axis, int]) -> "Table":
         """The slice at these positions. Positions on other axes are ignored."""
         if not any(axis in at for axis in self.axes):
             return self
         index = tuple(at.get(axis, slice(None)) for axis in self.axes)
-        return Table(without(self.axes, at), self.values[*index, ...])
+        return Table(without(self.axes, at), self.values[*index, ...], self.is_log)
 
 
 class HasAxes(Protocol):

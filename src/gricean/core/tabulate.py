@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import product
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from gricean.core.arrays import concrete, floating, is_foreign
 from gricean.core.blocks import as_boolean, extremes
 from gricean.core.errors import InputError, LabelError, listing
 from gricean.core.function_tables import are_numbers, assemble, evaluate, is_number
+from gricean.core.logspace import log
 from gricean.core.table import Axes, Axis, Table, describe, locate, named, shape_of, stack, without
 
 
@@ -28,6 +30,10 @@ class Slot:
     """Whether negative numbers make sense."""
     sparse: Axes = ()
     """The axes along which a dict may leave out its zeros."""
+    zero: float = False
+    """What stands for those zeros."""
+    unbounded: bool = False
+    """Whether infinity makes sense."""
 
     @property
     def available(self) -> Axes:
@@ -44,21 +50,60 @@ class Slot:
         return replace(self, over=over, contexts=contexts, others=others)
 
 
+@dataclass(frozen=True)
+class Log:
+    """A table given as the natural logarithms of its values: `logs`, in any form that a table takes.
+
+    Weights stay as logarithms throughout, so a score of -5,000 does not underflow. Zero is `-math.inf`.
+
+    >>> import gricean as g
+    >>> g.Model(["a", "b"], ["x"], Log([[-5000, -5001]])).listener("x", depth=0)["a"]  # doctest: +ELLIPSIS
+    0.731...
+    """
+
+    logs: Any
+
+    def __tabulate__(self, slot: Slot) -> Table:
+        table = _read(self.logs, replace(slot, signed=True, zero=-inf))
+        if table.is_log:
+            raise InputError(f"In {slot.name}, one Log is inside another.")
+        return Table(table.axes, table.values * 1.0 if table.values.dtype == bool else table.values, True)
+
+
 def tabulate(source: Any, slot: Slot) -> Table:
     """A table from a number, function, dict, list, array, or pandas or xarray object. It shares no memory
     with a NumPy source."""
     table = _read(source, slot)
+    check(table, slot)
+    return table
+
+
+def check(table: Table, slot: Slot) -> None:
+    """Refuse a table that is NaN anywhere, or negative or infinite where that makes no sense."""
     values = concrete(table.values)
     if values is None or values.dtype.kind != "f":
-        return table
-    lowest, highest = extremes(values)
-    if not (np.isfinite([lowest, highest]).all() and (slot.signed or lowest >= 0)):
-        cell = np.argmax(~np.isfinite(values) | ((values < 0) & (not slot.signed)))
+        return
+
+    def are_valid(numbers: np.ndarray) -> Any:
+        high_enough = table.is_log or (numbers > -inf if slot.signed else numbers >= 0)
+        return high_enough & (numbers <= inf if slot.unbounded else numbers < inf)
+
+    if not are_valid(np.array(extremes(values))).all():
+        cell = np.argmin(are_valid(values))
         value = values.flat[cell]
         fault = "NaN" if np.isnan(value) else "infinite" if np.isinf(value) else f"negative ({value:g})"
         where = f" at {describe(locate(table.axes, cell))}" if table.axes else ""
         raise InputError(f"The value of {slot.name}{where} is {fault}.")
-    return table
+
+
+def stacked(axis: Axis, tables: Sequence[Table], name: str) -> Table:
+    """A table for each label of `axis`, as one. It holds logarithms if any of them does."""
+    if not any(table.is_log for table in tables):
+        return stack(axis, tables)
+    if any(table.values.dtype == object and not table.is_log for table in tables):
+        raise InputError(f"Part of {name} is a Log, so give each part with free parameters as a Log too.")
+    with np.errstate(invalid="ignore"):  # a table is checked as a whole
+        return replace(stack(axis, list(map(log, tables))), is_log=True)
 
 
 def _read(source: Any, slot: Slot) -> Table:
@@ -98,7 +143,9 @@ def _from_function(source: Any, slot: Slot) -> Table:
         for n, cell in enumerate(cells)
     ]
     for axis in reversed(axes):
-        tables = [stack(axis, tables[n : n + len(axis)]) for n in range(0, len(tables), len(axis))]
+        tables = [
+            stacked(axis, tables[n : n + len(axis)], slot.name) for n in range(0, len(tables), len(axis))
+        ]
     return tables[0]
 
 
@@ -118,12 +165,13 @@ def _from_dict(source: Mapping[Any, Any], slot: Slot) -> Table:
         _check_unique([axis for axis in fitting if axis in partial or len(axis) == len(source)], slot)
     axis = _match(source, candidates, slot)
     _check_labels(source, axis, slot, complete=axis not in partial)
-    entries = [source.get(label, False) for label in axis.labels]
+    entries = [source.get(label, slot.zero) for label in axis.labels]
     if numbers:
         return assemble((axis,), entries, slot.name)
     inner = slot.within(axis)
     names = (f"{slot.name}[{label!r}]" for label in axis.labels)
-    return stack(axis, [_read(x, replace(inner, name=name)) for x, name in zip(entries, names, strict=True)])
+    tables = [_read(entry, replace(inner, name=name)) for entry, name in zip(entries, names, strict=True)]
+    return stacked(axis, tables, slot.name)
 
 
 def _is_joint(source: Mapping[Any, Any], slot: Slot) -> bool:
@@ -143,7 +191,7 @@ def _from_tuples(source: Mapping[Any, Any], slot: Slot) -> Table:
     for axis, labels in zip(axes, zip(*source, strict=True), strict=True):
         _check_labels(labels, axis, slot, complete=False)
     weights, cells = dict(source), product(*(axis.labels for axis in axes))
-    return assemble(axes, [weights.get(cell, False) for cell in cells], slot.name)
+    return assemble(axes, [weights.get(cell, slot.zero) for cell in cells], slot.name)
 
 
 def _from_labelled(source: Any, slot: Slot) -> Table:

@@ -1,8 +1,9 @@
-"""What counts as a missing value: the same in scenarios, trials and data frames."""
+"""What counts as a missing value, a yes or a no: the same in scenarios, trials and data frames."""
 
 import math
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
+YES, NO = ("1", "1.0", "true", "t", "yes", "y"), ("0", "0.0", "false", "f", "no", "n")
 
 
 def is_blank(value: object) -> bool:
@@ -21,3 +22,9 @@ def is_missing(value: object) -> bool:
     return is_blank(value) or (
         isinstance(value, str) and value.strip().casefold() in MISSING and value != "Nan"
     )
+
+
+def yes_or_no(value: object) -> bool | None:
+    """The answer that a cell holds, as people type it, or None if it holds neither."""
+    typed = str(value).strip().casefold()
+    return typed in YES if typed in YES + NO else None

@@ -42,7 +42,7 @@ def write_reproduction(result: Reproduction, file: TextIO) -> None:
             if not np.isnan(result.people[c, u]).any()
         }
         if panels:
-            figures[CAPTIONS[result.study].format(context)] = side_by_side(Figure(), panels)
+            figures[CAPTIONS[result.study].format(context)] = side_by_side(Figure(), list(panels.items()))
     summary = (
         "Table 1 of (RSA)² (Spinoso-Di Piano, Austin, Piantanida and Cheung 2025), computed afresh from "
         f"the data of {SOURCES[result.study]}."

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gricean.core.model import Model
-from gricean.fitting.experiment import Experiment, Objective
-from gricean.fitting.observations import Observations
-from gricean.fitting.tables import Network
-from gricean.fitting.trials import Trials
-from gricean.fitting.validation import deal
+from gricean.fitting.estimation.validation import deal
+from gricean.fitting.kinds import kinds_of
+from gricean.fitting.likelihood.averages import averages, by_row
+from gricean.fitting.likelihood.likelihood import Likelihood
+from gricean.fitting.likelihood.marginal import Marginal, Objective
+from gricean.fitting.parameters.tables import Network
+from gricean.fitting.trials.layout import Trials
 
 STEPS = 500
 RATE = DECAY = 0.001
@@ -26,17 +28,17 @@ class Learner:
     """A model with the `STRATEGIES`, and the weather trials, compiled once for any number of trainings."""
 
     def __init__(self, model: Model, trials: pd.DataFrame) -> None:
-        self._trials = trials
-        self._experiment = Experiment(model, [_described(trials, depth=1)])
+        self._trials, self._kinds = trials, kinds_of(model)
+        self._likelihood = Likelihood.of(self._kinds, [_described(trials, depth=1)])
 
     def run(self, validating: np.ndarray, tested: np.ndarray, seed: int) -> Predictions:
         """Train on the other rows, keep the step that is best on those `validating`, and predict."""
-        experiment, trials = self._experiment, self._trials
+        likelihood, trials = self._likelihood, self._trials
         training = ~(validating | tested)
-        start = experiment.parameters.start(np.random.default_rng(seed))
-        validation = experiment.objective(validating)
-        steps = islice(adam(experiment.objective(training), start, int(training.sum())), STEPS)
-        game, _ = experiment.parameters.fill(np, min(steps, key=lambda point: validation(point)[0]))
+        start = likelihood.parameters.start(np.random.default_rng(seed))
+        validation = Marginal(likelihood, validating)
+        steps = islice(adam(Marginal(likelihood, training), start, int(training.sum())), STEPS)
+        best = min(steps, key=lambda point: validation(point)[0])
 
         others = trials["ironyRating"].mask(tested)
         means = others.groupby([trials["imageID"], trials["utterance"]]).transform("mean")
@@ -44,13 +46,13 @@ class Learner:
         variants = [("rsa2", 0, trials), ("rsa2", 1, trials), ("rsa2-unleaked", 1, unleaked)]
         predictions = {}
         for name, depth, frame in variants:
-            rows = Observations(game, _described(frame, depth))
-            predictions[name, depth] = np.exp(rows.task.logs(game, np.zeros(0), rows.cell, rows.mixture))
+            rows = Likelihood.of(self._kinds, [_described(frame, depth)])
+            predictions[name, depth] = by_row(rows, averages(rows, best, {}))[0].to_numpy()
         return predictions
 
     def cross_validate(self, folds: int) -> Predictions:
         """Held-out predictions by folds of participants. The next two folds are used for early stopping."""
-        person, people = self._experiment.groups("participant")
+        person, people = self._likelihood.grouped("participant")
         fold = deal(len(people), folds, seed=0)[person]
         runs = [self.run(np.isin((fold - n) % folds, (1, 2)), fold == n, seed=0) for n in range(folds)]
         return {key: np.array([run[key] for run in runs])[fold, np.arange(len(fold))] for key in runs[0]}

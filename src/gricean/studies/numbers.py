@@ -10,7 +10,7 @@ from gricean.core.errors import InputError, MissingExtraError
 from gricean.core.model import Model
 from gricean.files import Source
 from gricean.fitting.api import fit
-from gricean.fitting.expressions import Free
+from gricean.fitting.parameters.expressions import Free
 from gricean.models._number_words import OBJECTS, PRICES
 from gricean.studies.results import Reproduction, Row, grid
 

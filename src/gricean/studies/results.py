@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gricean.fitting.validation import error_of_sum
+from gricean.fitting.estimation.validation import error_of_sum
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from gricean.core.errors import InputError, MissingExtraError, needs_extra
 from gricean.core.model import Model
 from gricean.files import Source
 from gricean.fitting.api import fit
-from gricean.fitting.expressions import Free
-from gricean.fitting.fitted import FitWarning
+from gricean.fitting.parameters.expressions import Free
+from gricean.fitting.results.fitted import FitWarning
 from gricean.studies.results import Reproduction, Row, grid
 
 PICTURES = tuple(range(1, 10))

@@ -4,12 +4,8 @@ from collections.abc import Sequence
 
 from gricean.core.errors import InputError
 from gricean.files.headers import plain
-from gricean.files.missing import is_missing
+from gricean.files.missing import is_missing, yes_or_no
 from gricean.text.scenarios.scenario import Scenario
-
-ANSWERS = dict.fromkeys(("1", "1.0", "true", "t", "yes", "y"), True) | dict.fromkeys(
-    ("0", "0.0", "false", "f", "no", "n"), False
-)
 
 
 def verdicts(scenario: Scenario, strategies: Sequence[str]) -> dict[str, bool]:
@@ -36,7 +32,7 @@ def possible_strategies(scenario: Scenario, strategies: Sequence[str]) -> list[s
 
 
 def _yes_or_no(name: str, value: object) -> bool:
-    answer = ANSWERS.get(str(value).strip().casefold())
+    answer = yes_or_no(value)
     if answer is None:
         raise InputError(
             f"{name}: a field named after a strategy holds yes or no (or 1 or 0), not {value!r:.60}. "

@@ -2,7 +2,7 @@
 
 `objects` lists each object once, after those that it refers to, as {"type": ..., field: value}. A value is a
 JSON scalar, a list (for a tuple), {"object": position}, {"set": [...]}, {"number": "inf"} or
-{"array": cells, "shape": [...], "kind": ...}. The last object is the "Record".
+{"array": cells, "shape": [...], "kind": ...}. The last object is the "Fit" or, in version 1, the "Record".
 """
 
 import hashlib
@@ -20,24 +20,27 @@ from gricean.core.game import Game, Level, Prior, Questions, Term
 from gricean.core.table import Axis, Table
 from gricean.files import Source, replacing
 from gricean.files.output import FITTED_MODEL
-from gricean.fitting.expressions import Cell, Free, Operation
-from gricean.fitting.tables import Layers, Output
-from gricean.fitting.trials import Layout
+from gricean.fitting.effects import Effects, Regression
+from gricean.fitting.kinds import FunctionModel, Kind
+from gricean.fitting.parameters.expressions import Cell, Free, Operation
+from gricean.fitting.parameters.tables import Layers, Output
+from gricean.fitting.trials.layout import Layout
+from gricean.fitting.trials.lookup import Lookup
 
 FORMAT = "gricean fitted model"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
 class FitRecord:
     """All that is kept of a fit. It holds no trial, and no participant's name."""
 
-    game: Game
-    """With its parameters still free."""
+    kinds: tuple[Kind, ...]
+    """With their parameters still free."""
     layouts: tuple[Layout, ...]
-    varying: tuple[str, ...]
-    extras: tuple[Cell, ...]
-    """The numbers outside the game: those of links, rating scales and spreads."""
+    effects: Effects
+    numbers: tuple[Cell, ...]
+    """Those that the tasks add: of lapses, links and rating scales."""
     point: np.ndarray
     estimates: tuple[tuple[Any, ...], ...]
     """For each parameter: its name, estimate, standard error, interval and note."""
@@ -46,33 +49,46 @@ class FitRecord:
     responses: float
     converged: bool
     notes: tuple[str, ...]
-    by: str = "participant"
-    """What the `varying` parameters vary by."""
-    refinement: int = 0
-    """The refinement of the `Grid` over the `varying` parameters."""
 
 
-FORMAT_NAMES: dict[str, tuple[type, str]] = {
-    "Record": (
+def _from_version_1(
+    game: Game, varying: tuple[str, ...], extras: tuple[Cell, ...], by: str = "participant", **rest: Any
+) -> FitRecord:
+    """Version 1 had one kind and one factor. Its `extras` ended with the spreads."""
+    rest.pop("refinement", None)
+    effects = Effects(tuple((name, by) for name in varying))
+    return FitRecord((Kind(game),), effects=effects, numbers=extras, **rest)
+
+
+FORMAT_NAMES: dict[str, tuple[Any, str]] = {
+    "Fit": (
         FitRecord,
+        "kinds layouts effects numbers point estimates level log_likelihood responses converged notes",
+    ),
+    "Record": (
+        _from_version_1,
         "game layouts varying extras point estimates level log_likelihood responses converged notes "
         "by refinement",
     ),
+    "Kind": (Kind, "model name depth"),
+    "Effects": (Effects, "varying regressions latent"),
+    "Regression": (Regression, "parameter column levels size"),
     "Layout": (
         Layout,
         "agent depth given response participant count rating slider likert noise lapse power meanings "
-        "utterances strategy_posterior",
+        "utterances strategy_posterior endorsed measure coding expected link",
     ),
+    "Lookup": (Lookup, "variables entries"),
     "Game": (
         Game,
         "utterance meanings contexts semantics prior literal_prior levels inferred summed chosen strategy "
         "mixture questions beliefs offered",
     ),
-    "Level": (Level, "depth alpha cost utterance_prior utility shares"),
+    "Level": (Level, "depth alpha cost utterance_prior utility shares unscaled_cost"),
     "Prior": (Prior, "over weights"),
     "Questions": (Questions, "axis answers over_meanings"),
     "Term": (Term, "weight about value"),
-    "Table": (Table, "axes values"),
+    "Table": (Table, "axes values is_log"),
     "Axis": (Axis, "name labels"),
     "Free": (Free, "name start low high"),
     "Operation": (Operation, "name operands"),
@@ -87,6 +103,12 @@ _KINDS = {"b": bool, "i": int, "f": float, "O": object}
 
 
 def write(record: FitRecord, path: Source, inputs: list[Source]) -> None:
+    functions = [kind.model for kind in record.kinds if isinstance(kind.model, FunctionModel)]
+    if functions or any(layout.link for layout in record.layouts):
+        raise InputError(
+            "A saved fit holds no code, and this one needs your function. Keep it with pickle, or keep its "
+            "estimates with .parameters.to_csv(path)."
+        )
     encoder = _Encoder()
     encoder.encode(record)
     with replacing(path, inputs=inputs, kind=FITTED_MODEL) as file:
@@ -103,10 +125,10 @@ def read(path: Source) -> FitRecord:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise InputError(f"{path} is not a fitted model saved by gricean.")
-    if document["version"] != VERSION:
+    if document["version"] not in range(1, VERSION + 1):
         raise InputError(
             f"{path} is in version {document['version']!r} of the format, and this gricean reads "
-            f"version {VERSION}. Upgrade gricean."
+            f"up to version {VERSION}. Upgrade gricean."
         )
     found = _checksum(document["objects"])
     if document.get("checksum", found) != found:  # the first release wrote none

@@ -1,9 +1,10 @@
 """A model's free parameters as one unconstrained vector, and the mapping from that vector to its tables."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from math import inf, isfinite
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,10 @@ from gricean.core.arrays import Array, concrete
 from gricean.core.errors import InputError, listing, unknown
 from gricean.core.game import Game
 from gricean.core.table import Table
-from gricean.core.tabulate import Slot, tabulate
-from gricean.fitting.expressions import OPERATIONS, Cell, Expression, Free, Operation, sigmoid
-from gricean.fitting.tables import Layers, Output, check_size
+from gricean.core.tabulate import Slot, check
+from gricean.fitting.parameters.expressions import Cell, Expression, Free, sigmoid
+from gricean.fitting.parameters.tables import Layers, Output, check_size
+from gricean.fitting.parameters.tape import Tape, nodes_of
 
 LANDMARKS = np.array([0.01, 0.1, 0.3, 0.6, 0.9, 1.5, 3, 6, 12, 30, 100, 1e3, 1e4, 1e5])
 FRACTIONS = np.array([0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98])
@@ -23,19 +25,20 @@ FARTHEST = 1e6
 
 
 class Parameters:
-    """The free numbers of a game, and of some `extras` outside it.
+    """The free numbers of some `games`, and of some `extras` outside them.
 
     A *point* is a vector of real numbers: the `scalars`, then each network's weights. A scalar with one bound
-    is stored as the log of its distance from it, and one with two as its log odds between them.
+    is stored as the log of its distance from it, and one with two as its log odds between them. One with none
+    is stored as a multiple of its start or, if `units` names it, of that.
     """
 
-    def __init__(self, game: Game, extras: Sequence[Cell] = ()) -> None:
-        self._game = game.map(_in_numpy)
-        self._tables = [table for table in self._game.tables() if table.values.dtype == object]
-        self._signed, self.extras = _signed(self._game), tuple(extras)
-        cells = [cell for table in self._tables for cell in table.values.flat] + list(extras)
-        nodes = _nodes(cells)
-        weights = {x for t in self._tables if t not in self._signed for x in t.values.flat}
+    def __init__(
+        self, games: Sequence[Game], extras: Sequence[Cell] = (), units: Mapping[str, float] | None = None
+    ) -> None:
+        self._tables = [table for game in games for table in game.tables() if table.values.dtype == object]
+        self._signed = {table for game in games for table in _signed(game)}
+        nodes = nodes_of([*(cell for table in self._tables for cell in table.values.flat), *extras])
+        weights = {x for t in self._tables if not (t in self._signed or t.is_log) for x in t.values.flat}
 
         declared: list[Free] = _by_name(node for node in nodes if isinstance(node, Free))
         self.scalars = [replace(x, low=0.0) if x.low is None and x in weights else x for x in declared]
@@ -46,7 +49,8 @@ class Parameters:
 
         self.low, self.high = np.reshape([free.bounds for free in self.scalars], (-1, 2)).T.astype(float)
         self.bounded = np.isfinite(self.low) | np.isfinite(self.high)
-        self.units = np.where(self.bounded, 1.0, [max(1, abs(free.first)) for free in self.scalars])
+        sizes = [(units or {}).get(free.name, max(1, abs(free.first))) for free in self.scalars]
+        self.units = np.where(self.bounded, 1.0, sizes)
         self.search_bounds = np.tile([-inf, inf], (self.size, 1))
         for n in np.flatnonzero(np.isfinite(self.low) != np.isfinite(self.high)).tolist():
             side = 1 if isfinite(self.low[n]) else -1
@@ -55,18 +59,28 @@ class Parameters:
         decays = [np.full(network.size, network.decay) for network in self.networks]
         self.decay = np.concatenate([np.zeros(len(declared)), *decays])
         outputs = [Output(network, n) for network in self.networks for n in range(network.cells)]
-        self._tape = _Tape([*declared, *outputs], nodes, cells)
+        self.leaves: list[Expression] = [*declared, *outputs]
 
     def index(self, name: str) -> int:
         if name not in self.names:
             raise unknown("parameter", name, self.names)
         return self.names.index(name)
 
+    def point(self, values: Mapping[str, float]) -> np.ndarray:
+        """The point at which the scalars have these values, or else their declared starts."""
+        for name, value in values.items():
+            low, high = self.scalars[self.index(name)].bounds
+            if not (isinstance(value, Real) and low <= value <= high):
+                raise InputError(f"{name!r} must be a number from {low:g} to {high:g}, not {value!r}.")
+        chosen = (values.get(free.name, free.first) for free in self.scalars)
+        with np.errstate(divide="ignore"):
+            return np.array([self.unconstrain(np, n, value) for n, value in enumerate(chosen)])
+
     def start(self, random: np.random.Generator, jitter: float = 0.0, anywhere: bool = False) -> np.ndarray:
         """The declared starting values, moved at random by about `jitter` times their scales, and random
         network weights. With `anywhere`, a scalar with two bounds is moved from the middle of them instead.
         """
-        scalars = np.array([self.unconstrain(np, n, free.first) for n, free in enumerate(self.scalars)])
+        scalars = self.point({})
         weights = [network.draw(random) for network in self.networks]
         noise = jitter * random.normal(size=len(scalars))
         moved = scalars + noise * self.scales(scalars)
@@ -87,7 +101,7 @@ class Parameters:
     def landmarks(self, n: int) -> np.ndarray:
         """Coordinates to try for the nth scalar: each order of magnitude, and a range between two bounds."""
         low, high = self.scalars[n].bounds
-        values = np.concatenate([LANDMARKS, -LANDMARKS])
+        values = np.concatenate([LANDMARKS, -LANDMARKS]) * min(self.units[n], 1)
         if isfinite(high - low):
             values = np.concatenate([values, low + FRACTIONS * (high - low)])
         elif self.bounded[n]:
@@ -103,103 +117,65 @@ class Parameters:
 
     def values(self, xp: Any, point: Array) -> Array:
         """The scalars at this point."""
-        point = point[: len(self.scalars)]
-        above, below = np.isfinite(self.low), np.isfinite(self.high)
-        low, high = np.where(above, self.low, 0.0), np.where(below, self.high, 0.0)
+        return self.constrain(xp, np.arange(len(self.scalars)), point[: len(self.scalars)])
+
+    def constrain(self, xp: Any, which: np.ndarray, coordinates: Array) -> Array:
+        """The values of some scalars at these coordinates. `which` gives their positions, and broadcasts."""
+        above, below = np.isfinite(self.low[which]), np.isfinite(self.high[which])
+        low, high = np.where(above, self.low[which], 0.0), np.where(below, self.high[which], 0.0)
         side = above * 1.0 - below
-        one_bound = low + high + side * xp.exp(side * point)
-        two_bounds = low + (high - low) * sigmoid(xp, point)
-        return xp.where(self.bounded, xp.where(side == 0, two_bounds, one_bound), point * self.units)
+        one_bound = low + high + side * xp.exp(side * coordinates)
+        two_bounds = low + (high - low) * sigmoid(xp, coordinates)
+        bounded = xp.where(side == 0, two_bounds, one_bound)
+        return xp.where(above | below, bounded, coordinates * self.units[which])
 
-    def fill(self, xp: Any, point: Array) -> tuple[Game, Array]:
-        """The game with numbers in all its tables, and the values of the extras."""
-        filled, extras = self._cells(xp, point)
-        return self._game.map(lambda table: filled.get(table, table)), extras
-
-    def check(self, point: np.ndarray, when: str) -> None:
-        """Refuse a point at which a table is negative, infinite or NaN."""
-        with np.errstate(all="ignore"):
-            filled, _ = self._cells(np, point)
-        for table, numbers in filled.items():
-            leaves = (x for x in _nodes(table.values.flat) if isinstance(x, Free | Output))
-            names = dict.fromkeys(x.name if isinstance(x, Free) else x.layers.name for x in leaves)
-            slot = Slot(f"the table that holds {listing(names, 4)}", table.axes, signed=table in self._signed)
-            try:
-                tabulate(np.asarray(numbers.values), slot)
-            except InputError as error:
-                raise InputError(f"{error} That is {when}; check each start=, low= and high=.") from None
-
-    def _cells(self, xp: Any, point: Array) -> tuple[dict[Table, Table], Array]:
+    def leaf_values(self, xp: Any, point: Array) -> Array:
+        """The `leaves` at this point: the scalars, then the networks' outputs."""
         leaves, weights = [self.values(xp, point)], point[len(self.scalars) :]
         for network in self.networks:
             leaves.append(network.forward(xp, weights[: network.size]))
             weights = weights[network.size :]
-        cells, filled = self._tape.run(xp, xp.concat(leaves)), {}
-        for table in self._tables:
-            filled[table] = Table(table.axes, cells[: table.size].reshape(table.values.shape))
-            cells = cells[table.size :]
-        return filled, cells
+        return xp.concat(leaves)
+
+    def formula(self, cells: Iterable[Cell]) -> Callable[[Any, Array], Array]:
+        """A function from the array namespace and the `leaf_values` to these cells' values."""
+        tape = Tape(self.leaves, np.fromiter(cells, object)[:, None], np.zeros(1, int))
+        return partial(_run, tape, np.array(tape.fixed, float))
+
+    def fill(self, game: Game, point: np.ndarray, when: str = "at these values") -> Game:
+        """The game with numbers in all its tables. One that would be negative, infinite or NaN is refused."""
+        try:
+            with np.errstate(all="ignore"):
+                return game.map(partial(self._filled, self.leaf_values(np, point)))
+        except InputError as error:
+            raise InputError(f"{error} That is {when}; check each start=, low= and high=.") from None
+
+    def _filled(self, leaves: np.ndarray, table: Table) -> Table:
+        if table.values.dtype != object:
+            return table
+        filled = replace(
+            table, values=self.formula(table.values.flat)(np, leaves).reshape(table.values.shape)
+        )
+        held = (x for x in nodes_of(table.values.flat) if isinstance(x, Free | Output))
+        names = dict.fromkeys(x.name if isinstance(x, Free) else x.layers.name for x in held)
+        check(
+            filled,
+            Slot(f"the table that holds {listing(names, 4)}", table.axes, signed=table in self._signed),
+        )
+        return filled
 
 
-class _Tape:
-    """Many expressions as few vector operations: one for each kind of operation at each height.
-
-    Constants stay out of the vector of results, so that no derivative is taken with respect to them.
-    """
-
-    def __init__(
-        self, leaves: Sequence[Expression], nodes: Iterable[Expression], cells: Sequence[Cell]
-    ) -> None:
-        groups = defaultdict(list)
-        for node in nodes:
-            if isinstance(node, Operation):
-                free_operands = [isinstance(x, Expression) for x in node.operands]
-                groups[node.height, node.name, *free_operands].append(node)
-
-        places: dict[Any, int] = {leaf: n for n, leaf in enumerate(leaves)}
-        self._steps = []
-        for _, group in sorted(groups.items()):
-            columns = zip(*(node.operands for node in group), strict=True)
-            operands = [
-                np.array([places[x] for x in column]) if column[0] in places else np.array(column, float)
-                for column in columns
-            ]
-            self._steps.append((OPERATIONS[group[0].name], operands))
-            places.update(zip(group, range(len(places), len(places) + len(group)), strict=True))
-
-        self._is_free = np.array([cell in places for cell in cells], bool)
-        self._places = np.array([places.get(cell, 0) for cell in cells], int)
-        self._constants = np.array([0.0 if cell in places else cell for cell in cells], float)
-
-    def run(self, xp: Any, results: Array) -> Array:
-        """The cells, given the leaves."""
-        if not results.size:
-            return xp.asarray(self._constants)
-        for operation, operands in self._steps:
-            arguments = (results[x] if x.dtype.kind == "i" else x for x in operands)
-            results = xp.concat([results, operation(xp, *arguments)])
-        return xp.where(self._is_free, results[self._places], self._constants)
+def _run(tape: Tape, constants: np.ndarray, xp: Any, leaves: Array) -> Array:
+    return xp.asarray(tape.run(xp, leaves[:, None], constants)[:, 0])
 
 
-def _in_numpy(table: Table) -> Table:
+def in_numpy(table: Table) -> Table:
     """The table without other libraries' arrays, as a whole or in any cell."""
     values = np.asarray(concrete(table.values))
     if values.dtype == object:
         cells = (cell if isinstance(cell, Expression) else float(cell) for cell in values.flat)
         values = np.fromiter(cells, object, values.size).reshape(values.shape)
-    return Table(table.axes, values)
-
-
-def _nodes(cells: Iterable[Cell]) -> list[Expression]:
-    """Every distinct expression in these cells, in order of appearance."""
-    found: dict[Expression, None] = {}
-    pending = list(cells)[::-1]
-    while pending:
-        cell = pending.pop()
-        if isinstance(cell, Expression) and cell not in found:
-            found[cell] = None
-            pending += cell.operands[::-1] if isinstance(cell, Operation) else ()
-    return list(found)
+    return replace(table, values=values)
 
 
 def _by_name(declarations: Iterable[Any]) -> list[Any]:
@@ -217,4 +193,4 @@ def _signed(game: Game) -> set[Table]:
     """The tables in which a negative number makes sense."""
     terms = [term for level in game.levels for term in level.utility]
     values = {table for term in terms if term.value is not None for table in (term.value, term.weight)}
-    return values | {level.cost for level in game.levels}
+    return values | {cost for level in game.levels for cost in (level.cost, level.unscaled_cost) if cost}

@@ -3,60 +3,67 @@
 from functools import cache
 from math import inf, nan, sqrt
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
-from scipy.special import stdtrit
+from scipy.special import expit, logit, stdtrit
 
 from gricean.core.errors import listing
-from gricean.fitting.experiment import Experiment, Objective
-from gricean.fitting.parameters import Parameters
-from gricean.fitting.search import Optimum, descend
-from gricean.fitting.shares import repeat_of
+from gricean.fitting.estimation.maximum import Maximum, curvature_of, firm_inverse
+from gricean.fitting.estimation.search import approach, descend
+from gricean.fitting.kinds import sticks_of
+from gricean.fitting.likelihood.likelihood import Likelihood
+from gricean.fitting.likelihood.marginal import Objective, marginal
+from gricean.fitting.trials.shares import repeat_of
+
+Row = tuple[Any, ...]
+"""A parameter's name, estimate, standard error, the two ends of its interval, and a note."""
 
 FLAT = 1e-6
 """A curvature below this, relative to that of each parameter alone, counts as zero."""
 VAGUE = 1.0
 """Beyond this standard error, on the unconstrained scale, the likelihood is too far from normal to trust."""
 MAX_PROFILED = 30
+UNFINISHED = 1e-2
+"""The square of the longest step, in standard errors, that may be left to take."""
 
 
 class Uncertainty:
     """Wald intervals on the unconstrained scale, or profile-likelihood ones if the error exceeds `VAGUE`."""
 
-    def __init__(self, experiment: Experiment, optimum: Optimum, level: float) -> None:
-        self._experiment, self._optimum = experiment, optimum
-        parameters, objective = experiment.parameters, experiment.objective()
-        self._scales = scales = parameters.scales(optimum.point)
+    def __init__(self, likelihood: Likelihood, optimum: Maximum, objective: Objective, level: float) -> None:
+        self._likelihood, self._optimum, self._parameters = likelihood, optimum, likelihood.parameters
+        self._scales = scales = likelihood.parameters.scales(optimum.point)
         self._z = NormalDist().inv_cdf((1 + level) / 2)
-        self.notes: list[str] = []
+        self.notes = list(optimum.notes)
 
-        hessian = _hessian(objective, optimum.point, scales)
-        covariance, ridge, inert = _invert(hessian, 1e-11 * max(1.0, abs(optimum.loss)))
-        gradient = scales * objective(optimum.point)[1]
-        # A Newton step would gain half of gradient · covariance · gradient.
-        self.converged = bool(optimum.finished and gradient @ covariance @ gradient < 2e-3)
-        variances = naive = covariance.diagonal().clip(0)
-        if experiment.has_shares and (scores := self._scores()) is not None:
-            variances = len(scores) * (scores * scales @ covariance).var(axis=0, ddof=1)
-            self._z = float(stdtrit(len(scores) - 1, (1 + level) / 2))
-        self._inflation = np.sqrt(np.divide(variances, naive, out=np.ones_like(naive), where=naive > 0))
-        self._errors = np.where(ridge | inert, inf, np.sqrt(variances))[: len(parameters.scalars)]
-        self._ridge = [name for name, flat in zip(parameters.names, ridge, strict=False) if flat]
-        self.estimates = tuple(
-            (name, *self._row(n, ridge[n], inert[n])) for n, name in enumerate(parameters.names)
+        hessian, gradient = curvature_of(
+            objective, optimum.point, scales, central=not likelihood.effects.varying
         )
-        self._explain()
+        covariance, ridge, inert = _invert(hessian, 1e-11 * max(1.0, abs(optimum.loss)))
+        # A Newton step would gain half of gradient · covariance · gradient.
+        self.converged = bool(optimum.finished and gradient @ covariance @ gradient < UNFINISHED)
+        self._hessian, naive = hessian / np.outer(scales, scales), covariance.diagonal().clip(0)
+        if likelihood.has_shares and (scores := self._scores()) is not None:
+            covariance = len(scores) * np.atleast_2d(np.cov(scores * scales @ covariance, rowvar=False))
+            self._z = float(stdtrit(len(scores) - 1, (1 + level) / 2))
+        variances = covariance.diagonal().clip(0)
+        self._inflation = np.sqrt(np.divide(variances, naive, out=np.ones_like(naive), where=naive > 0))
+        names = self._parameters.names
+        self._errors = np.where(ridge | inert, inf, np.sqrt(variances))[: len(names)]
+        self._ridge = [name for name, flat in zip(names, ridge, strict=False) if flat]
+        rows = [(name, *self._row(objective, n, ridge[n], inert[n])) for n, name in enumerate(names)]
+        self._explain(rows)
+        self.estimates = (*rows, *self._later_shares(rows, covariance * np.outer(scales, scales)))
 
-    @property
-    def _parameters(self) -> Parameters:
-        return self._experiment.parameters
-
-    def profile(self, n: int) -> tuple[float, float]:
+    def profile(self, objective: Objective, n: int) -> tuple[float, float]:
         """The values of the nth parameter that a likelihood-ratio test would not reject."""
-        return self._value(n, self._limit(n, -1)), self._value(n, self._limit(n, +1))
+        return self._value(n, self._limit(objective, n, -1)), self._value(n, self._limit(objective, n, +1))
 
-    def _row(self, n: int, ridge: bool, inert: bool) -> tuple[float, float, float, float, str]:
+    def _row(
+        self, objective: Objective, n: int, ridge: bool, inert: bool
+    ) -> tuple[float, float, float, float, str]:
         centre, error, scale = self._optimum.point[n], self._errors[n], self._scales[n]
         estimate, bounds = self._value(n, centre), self._parameters.scalars[n].bounds
         if not self.converged:
@@ -64,7 +71,7 @@ class Uncertainty:
         if ridge:
             return estimate, nan, *bounds, "unidentified"
         if error > VAGUE and len(self._errors) <= MAX_PROFILED:
-            low, high = self.profile(n)
+            low, high = self.profile(objective, n)
         else:
             low, high = (self._value(n, centre + side * self._z * error * scale) for side in (-1, 1))
         if (inert or error > 10) and (low, high) == bounds:
@@ -82,9 +89,9 @@ class Uncertainty:
         with np.errstate(over="ignore"):
             return float(self._parameters.values(np, point)[n])
 
-    def _limit(self, n: int, direction: int) -> float:
+    def _limit(self, objective: Objective, n: int, direction: int) -> float:
         centre, others = self._optimum.point[n], np.arange(self._parameters.size) != n
-        objective, start = self._experiment.objective(), self._optimum.point.copy()
+        start = self._optimum.point.copy()
         stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
         start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
         scales, search_bounds = self._parameters.scales(start)[others], self._parameters.search_bounds[others]
@@ -92,13 +99,23 @@ class Uncertainty:
         if n in stuck and direction * centre > 4:  # the optimiser was already heading for this bound
             return direction * inf
 
+        covariance = firm_inverse(self._hessian[np.ix_(others, others)], scales)
+        solved = {0.0: start[others]}
+
         @cache
         def excess(distance: float) -> float:
             def held(rest: np.ndarray) -> tuple[float, np.ndarray]:
                 loss, gradient = objective(np.insert(rest, n, centre + direction * distance))
                 return loss, gradient[others]
 
-            loss = descend(held, start[others], scales, search_bounds, 200, 1e-4).loss if distance else -inf
+            if not distance:
+                loss = -inf
+            elif self._likelihood.effects.varying:
+                nearest = solved[min(solved, key=lambda other: abs(other - distance))]
+                found = approach(held, nearest, covariance, search_bounds, 50, 1e-2)
+                loss, solved[distance] = found.loss, found.point
+            else:
+                loss = descend(held, start[others], scales, search_bounds, 200, 1e-4).loss
             critical = float(self._z * self._inflation[n])
             return sqrt(2 * min(max(loss - self._optimum.loss, 0.0), 1e3)) - critical
 
@@ -107,7 +124,8 @@ class Uncertainty:
             if far > abs(centre) + 20:
                 return direction * inf
             near, far = far, 2 * far
-        return float(centre + direction * brentq(excess, near, far, xtol=1e-3 * min(far, 1.0)))
+        precision = 1e-2 if self._likelihood.effects.varying else 1e-3
+        return float(centre + direction * brentq(excess, near, far, xtol=precision * min(far, 1.0)))
 
     def _scores(self) -> np.ndarray | None:
         """Each participant's gradient, if there are several. Without names, each repeat counts as one.
@@ -115,28 +133,52 @@ class Uncertainty:
         The likelihood of shares does not model their noise, so the variance is estimated from the spread of
         these gradients (the sandwich estimator). Student's t allows for there being few of them.
         """
-        experiment = self._experiment
-        named = all(table.participant in table.columns.frame for table in experiment.tables)
-        person = experiment.person
-        if not experiment.varying:
-            repeats = np.concatenate([repeat_of(table.cell, table.option) for table in experiment.tables])
-            person = experiment.groups(experiment.by)[0] if named else repeats
+        likelihood, tables = self._likelihood, self._likelihood.tables
+        if likelihood.effects.factors:
+            person = likelihood.row_levels[0]
+        elif all(table.participant in table.columns.frame for table in tables):
+            person = likelihood.grouped("participant")[0]
+        else:
+            person = np.concatenate([repeat_of(x.cell, x.judged, x.response) for x in tables])
         if not person.any():
             self.notes.append(
                 "The counts are not whole numbers, and one share for each condition cannot tell how sure "
                 "it is. The intervals are those of a single choice. Give each participant's shares."
             )
             return None
-        objectives = (experiment.objective(person == n) for n in range(person.max() + 1))
-        return np.array([objective(self._optimum.point)[1] for objective in objectives])
+        point, refinement = self._optimum.point, self._optimum.refinement
+        objectives = (
+            marginal(likelihood, person == n).refined(refinement, point) for n in range(person.max() + 1)
+        )
+        return np.array([objective(point)[1] for objective in objectives])
 
-    def _explain(self) -> None:
+    def _later_shares(self, rows: list[Row], covariance: np.ndarray) -> list[Row]:
+        """The share of each kind but the first: what the earlier sticks leave, times its own.
+
+        Its interval is normal in log odds or, if any stick's is not, spans what theirs allow.
+        """
+        kinds, found = self._likelihood.kinds, []
+        places = [self._parameters.index(stick.name) for stick in sticks_of(kinds)]
+        for k, kind in enumerate(kinds[1:], 1):
+            used = places[: k + 1]
+            sticks, own = np.array([rows[n][1:5] for n in used]), np.arange(len(used)) == k
+            parts = np.where(own[:, None], sticks[:, [0, 2, 3]], 1 - sticks[:, [0, 3, 2]])
+            share, low, high = parts.prod(axis=0)
+            slopes = share * (own - sticks[:, 0])
+            error = sqrt(max(slopes @ covariance[np.ix_(used, used)] @ slopes, 0))
+            if self.converged and (self._errors[used] <= VAGUE).all():
+                low, high = expit(logit(share) + np.array([-1, 1]) * self._z * error / (share * (1 - share)))
+            note = next(filter(None, (rows[n][-1] for n in used)), "")
+            found.append((f"share[{kind.name}]", share, nan if note else error, low, high, note))
+        return found
+
+    def _explain(self, rows: list[Row]) -> None:
         if not self.converged:
             self.notes.append(
                 "The fit did not converge. Raise steps=, or give other start= values or bounds."
             )
-        notes = {row[-1] for row in self.estimates}
-        names = {note: listing(row[0] for row in self.estimates if row[-1] == note) for note in notes}
+        notes = {row[-1] for row in rows}
+        names = {note: listing(row[0] for row in rows if row[-1] == note) for note in notes}
         if "unidentified" in names:
             self.notes.append(
                 f"The data cannot identify {names['unidentified']}: other values fit as well. "
@@ -148,21 +190,6 @@ class Uncertainty:
                 f"The best fit puts {names['at its limit']} at a bound, or at infinity. "
                 "Read the interval, which is one-sided, rather than the estimate."
             )
-
-
-def _hessian(objective: Objective, point: np.ndarray, scales: np.ndarray) -> np.ndarray:
-    """The Hessian in units of `scales`, by central differences of the exact gradient, which is quicker than
-    compiling second derivatives. A step is shortened until it is small relative to the likelihood's peak.
-    """
-    hessian = np.zeros((len(point), len(point)))
-    for n, move in enumerate(np.diag(scales)):
-        for step in 10.0 ** -np.arange(4, 14, 2):
-            change = objective(point + step * move)[1] - objective(point - step * move)[1]
-            hessian[n] = np.nan_to_num(scales * change / (2 * step), posinf=0, neginf=0)
-            if abs(hessian[n, n]) * step**2 < 1e-3:
-                break
-    symmetric: np.ndarray = (hessian + hessian.T) / 2
-    return symmetric
 
 
 def _invert(hessian: np.ndarray, rounding: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

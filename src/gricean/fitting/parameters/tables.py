@@ -13,7 +13,7 @@ from gricean.core.errors import InputError
 from gricean.core.function_tables import assemble
 from gricean.core.table import Axes, Table, named, shape_of, union, without
 from gricean.core.tabulate import Slot, tabulate
-from gricean.fitting.expressions import Arithmetic, Cell, Expression, Free, operation, sigmoid
+from gricean.fitting.parameters.expressions import Arithmetic, Cell, Expression, Free, operation, sigmoid
 
 MAX_PARAMETERS = 5_000
 
@@ -53,6 +53,8 @@ class TableOperation(FreeArithmetic):
                 tables.append(operand._cells(inner, anchored and self.name in keeping and not exponent))
             else:
                 tables.append(tabulate(operand, replace(slot, signed=True)))
+        if any(table.is_log for table in tables):
+            raise InputError(f"In {slot.name}, do the arithmetic inside the Log, rather than on it.")
         axes = union(tables)
         cells = operation(self.name, [np.asarray(table.spread(axes).values).ravel() for table in tables])
         return assemble(axes, cells.tolist(), slot.name)

@@ -1,7 +1,7 @@
 """A fitted model without its trials: what is saved, and what `load` returns."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from math import log
 from os import PathLike
@@ -12,15 +12,16 @@ import pandas as pd
 
 from gricean.core.display import printable
 from gricean.core.errors import InputError, needs_extra, unknown
-from gricean.core.model import Model
 from gricean.core.table import shape_of
 from gricean.files import Source
-from gricean.fitting import storage
-from gricean.fitting.parameters import Parameters
-from gricean.fitting.trials import Trials
+from gricean.fitting.kinds import fitted_model, parameters_of
+from gricean.fitting.results import storage
+from gricean.fitting.trials.layout import Trials
+from gricean.fitting.trials.observations import Observations
 
 if TYPE_CHECKING:
-    from gricean.fitting.experiment import Experiment, Known
+    from gricean.fitting.likelihood.likelihood import Likelihood
+    from gricean.fitting.likelihood.marginal import Beliefs
 
 COLUMNS = ["parameter", "estimate", "error", "low", "high", "note"]
 
@@ -38,7 +39,9 @@ class FittedModel:
     """A fit's estimates, and the model with those values filled in.
 
     Attributes:
-        model: An ordinary `Model`, for the typical participant. It leaves out any lapse rate or power.
+        model: An ordinary `Model`, for the typical participant, with each predictor at 0 or its first level.
+            It leaves out any lapse, power or link. For a function it is what that returns, and for a
+            `Mixture` another.
         parameters: Each parameter's estimate, standard error and interval, with a note if it is in doubt.
         notes: Reasons to distrust the fit. Each was also a warning.
     """
@@ -49,11 +52,13 @@ class FittedModel:
         self.log_likelihood, self.converged = record.log_likelihood, record.converged
         self.notes = list(record.notes)
         self.parameters = pd.DataFrame(list(record.estimates), columns=COLUMNS).set_index("parameter")
-        parameters = Parameters(record.game, record.extras)
-        if parameters.size != len(record.point) or parameters.names != list(self.parameters.index):
+        parameters = parameters_of(record.kinds, record.numbers, record.effects)
+        self._scalars = len(parameters.names)
+        if parameters.size != len(record.point) or parameters.names != list(
+            self.parameters.index[: self._scalars]
+        ):
             raise ValueError("its estimates do not match its model")
-        parameters.check(record.point, "at the best fit")
-        self.model = Model.from_game(parameters.fill(np, record.point)[0])
+        self.model = fitted_model(record.kinds, record.effects.latent, parameters, record.point)
 
     def __getitem__(self, name: str) -> float:
         """The estimate of the parameter `name`."""
@@ -77,19 +82,29 @@ class FittedModel:
         return log(self._record.responses) * self.size - 2 * self.log_likelihood
 
     def predict(self, data: Any) -> pd.DataFrame:
-        """For each trial, the probability of each response, with any lapse and power.
+        """For each trial, the probability of each response, or the number that is expected.
 
         `data` is laid out as the fitted trials were (a list, if they were several), but needs no responses.
         A participant of the fit gets their own varying parameters; anyone else is averaged over them.
         """
-        experiment = self._experiment_on(data, answers=False)
-        return experiment.predictions(self._record.point, self._known(experiment))[0]
+        return self._by_row(self._likelihood_of(data, answers=False))[0]
 
     def score(self, data: Any) -> pd.Series:
         """The log-likelihood of each trial in `data`, under the probabilities of `predict`."""
-        experiment = self._experiment_on(data, answers=True)
-        parts = experiment.split(experiment.predictions(self._record.point, self._known(experiment))[1])
-        return experiment.labelled([pd.Series(part, name="log_likelihood") for part in parts])
+        likelihood = self._likelihood_of(data, answers=True)
+        parts = likelihood.split(self._by_row(likelihood)[1])
+        return likelihood.labelled([pd.Series(part, name="log_likelihood") for part in parts])
+
+    def simulate(self, design: Any = None, *, seed: int = 0) -> Any:
+        """Trials drawn from the fitted model with `seed`, for new participants and items.
+
+        `design` is laid out as the fitted trials were, and needs no responses. By default it is those trials.
+        The result is a DataFrame that `fit` reads with the same keywords, or a list for several tasks.
+        """
+        with needs_extra("fit"):
+            from gricean.fitting.estimation.simulation import draw
+
+        return draw(self._design(design), self._record.point, seed)
 
     def save(self, path: Source) -> None:
         """Write the model and its estimates, without the trials, to `path` as JSON for `load`."""
@@ -106,39 +121,55 @@ class FittedModel:
             ends = {"low": f"{50 - 50 * record.level:g}%", "high": f"{50 + 50 * record.level:g}%", "note": ""}
             text = table.rename(columns=ends).to_string(float_format="{:.4g}".format, na_rep="–", max_rows=40)
             lines += [f"  {line}".rstrip() for line in text.splitlines()]
-        if weights := self.size - len(record.estimates):
+        if weights := self.size - self._scalars:
             lines.append(f"  and {weights:,} network weights")
         return "\n".join(lines + self.notes)
 
-    @cached_property
-    def _free_model(self) -> Model:
-        return Model.from_game(self._record.game)
+    def _design(self, design: Any) -> "Likelihood":
+        if design is None:
+            raise InputError("A saved fit holds no trials. Give simulate a design.")
+        return self._likelihood_of(design, answers=False, known=False)
 
-    def _experiment_on(self, data: Any, answers: bool) -> "Experiment":
+    def _likelihood_of(self, data: Any, answers: bool, known: bool = True) -> "Likelihood":
+        """The likelihood of other trials. If `known`, their groups are looked up among the fit's own."""
         with needs_extra("fit"):
-            from gricean.fitting.experiment import Experiment
+            from gricean.fitting.likelihood.likelihood import Likelihood
 
-        record, layouts = self._record, self._record.layouts
+        record, effects = self._record, self._record.effects
         tables: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
-        if len(tables) != len(layouts):
-            raise InputError(f"This model was fitted to {len(layouts)} table(s) of trials; give as many.")
-        trials = list(map(Trials.laid_out, tables, layouts))
-        return Experiment(
-            self._free_model, trials, record.varying, answers, record.by, record.refinement, pooled=True
+        if len(tables) != len(record.layouts):
+            raise InputError(
+                f"This model was fitted to {len(record.layouts)} table(s) of trials; give as many."
+            )
+        columns = [*effects.factors, *(each.column for each in effects.regressions)]
+        trials = map(Trials.laid_out, tables, record.layouts)
+        views = [[Observations(kind, table, answers, columns) for kind in record.kinds] for table in trials]
+        return Likelihood(
+            record.kinds, views, effects, self._groups([own[0] for own in views]) if known else None
         )
 
-    def _known(self, experiment: "Experiment") -> "Known | None":
-        by = self._record.by
-        if experiment.varying and any(x.column_of(by) in x.columns.frame for x in experiment.tables):
-            warn([f"A saved fit holds no {by}'s own values, so each is predicted as a new one."])
-        return None
+    def _by_row(self, likelihood: "Likelihood") -> tuple[pd.DataFrame, np.ndarray]:
+        from gricean.fitting.likelihood.averages import averages, by_row
+
+        return by_row(likelihood, averages(likelihood, self._record.point, self._beliefs))
+
+    def _groups(self, tables: Sequence[Observations]) -> Mapping[str, pd.Index]:
+        factors = self._record.effects.factors
+        named = [by for by in factors if any(table.column_of(by) in table.columns.frame for table in tables)]
+        warn([f"A saved fit holds no {by}'s own values, so each is predicted as a new one." for by in named])
+        return {by: pd.Index([]) for by in factors}
+
+    @cached_property
+    def _beliefs(self) -> "Mapping[str, Beliefs]":
+        return {}
 
 
 def load(path: str | PathLike[str]) -> FittedModel:
     """The fitted model that `save` wrote to `path`. No code in it is run, and `model` needs only NumPy."""
     try:
         record = storage.read(path)
-        if any(table.values.shape != shape_of(table.axes) for table in record.game.tables()):
+        games: list[Any] = [kind.model for kind in record.kinds]
+        if any(table.values.shape != shape_of(table.axes) for game in games for table in game.tables()):
             raise ValueError("a table has the wrong shape")
         return FittedModel(record)
     except InputError:

@@ -16,7 +16,7 @@ from gricean.core.table import Axes
 from gricean.files import source_name
 from gricean.files.frames import read_cells, with_numbers
 from gricean.files.headers import Names
-from gricean.files.missing import is_missing
+from gricean.files.missing import is_missing, yes_or_no
 
 
 class Columns:
@@ -38,6 +38,11 @@ class Columns:
             self.frame = self._cells.copy()
         else:
             raise InputError(f"Give the trials as a DataFrame or a path, not as {type(data).__name__}.")
+
+    @property
+    def original(self) -> pd.DataFrame:
+        """The rows as the user would want them back."""
+        return self.frame if self._is_file else self._cells
 
     def keep(self, rows: np.ndarray) -> None:
         """Drop all but these rows."""
@@ -140,6 +145,15 @@ class Columns:
             found = self[name].tolist()[np.argmax(faulty)]
             self.refuse(faulty, f"{name!r} should be a number {wanted}, but is {found!r}.{advice}")
         return values
+
+    def yes_or_no(self, name: str) -> np.ndarray:
+        """The column as 1 for yes and 0 for no."""
+        codes, values = self.distinct(name)
+        answers = [yes_or_no(value) for value in values]
+        faulty = np.array([answer is None for answer in answers])[codes]
+        found = values[codes[np.argmax(faulty)]]
+        self.refuse(faulty, f"{name!r} should be yes or no (or 1 or 0), but is {found!r}.")
+        return np.take(np.array(answers, int), codes)
 
     def _members(
         self, name: str, labels: "LabelIndex", split: Any

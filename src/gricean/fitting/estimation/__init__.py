@@ -1,0 +1,1 @@
+"""What is done with a likelihood: maximising it, intervals, cross-validation, sampling and simulation."""

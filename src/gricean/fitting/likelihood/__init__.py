@@ -1,0 +1,1 @@
+"""The probability of the trials, given the parameters. Everything here needs JAX."""

@@ -1,0 +1,1 @@
+"""Free parameters: how a model declares them, and how a vector of numbers fills them in."""

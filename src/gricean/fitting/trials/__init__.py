@@ -1,0 +1,1 @@
+"""Tables of trials: their description, their columns, and the task that they record."""
