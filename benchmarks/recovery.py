@@ -1,8 +1,8 @@
 """Simulate experiments with known parameters, fit each, and count how often the 95% intervals hold the truth.
 
-    python benchmarks/recovery.py [RUNS]
+    python benchmarks/recovery.py [RUNS [DESIGN...]]
 
-Responses are drawn with NumPy from an ordinary `Model`, so none of the fitting code makes the data.
+Responses are drawn with NumPy from an ordinary `Model` or from its closed form, so none of the fitting code makes the data.
 """
 
 import sys
@@ -14,6 +14,9 @@ import pandas as pd
 import gricean as g
 
 TRUTH = {"alpha": 2.0, "cost": 0.4, "lapse": 0.1, "noise": 0.15, "sd(alpha)": 0.5}
+TRUTH |= {"sd(cost|participant)": 0.3, "sd(cost|item)": 0.3, "share[literal]": 0.35, "share[pragmatic]": 0.65}
+COLOUR_WORDS = {"blue square": 0, "blue circle": -np.log(2), "green square": np.log(2)}
+"""How much more informative an object's colour word is than its shape word."""
 LEVELS = [1, 2, 3, 4, 5]
 THRESHOLDS = [0.1, 0.35, 0.55, 0.85]
 TRUTH |= {"top[1]": THRESHOLDS[0], **{f"width[{n}]": x for n, x in enumerate(np.diff(THRESHOLDS), 2)}}
@@ -79,7 +82,42 @@ def more_shares(random):
     return shares(random, people=10)
 
 
-DESIGNS = {design.__name__: design for design in (choices, slider, likert, participants, shares, more_shares)}
+def judgements(random):
+    """Each of four words judged 50 times for each of three objects, with lapses."""
+    trials = cells(game().speaker())
+    yes = random.binomial(50, (1 - TRUTH["lapse"]) * trials["p"] + TRUTH["lapse"] / 2)
+    trials = pd.concat([trials.assign(accepted="yes", n=yes), trials.assign(accepted="no", n=50 - yes)])
+    return g.fit(FREE, trials, agent="speaker", endorsed="accepted", count="n", lapse=True, starts=1)
+
+
+def crossed(random):
+    """40 speakers each name the objects of 30 items once. α varies by speaker, and the cost by both."""
+    names = ["participant", "item", "meaning"]
+    trials = pd.MultiIndex.from_product([range(40), range(30), list(COLOUR_WORDS)], names=names).to_frame(index=False)
+    own = {name: random.normal(0, TRUTH[f"sd({name})"], 40) for name in ("alpha", "cost|participant", "cost|item")}
+    alpha = TRUTH["alpha"] * np.exp(own["alpha"][trials["participant"]])
+    cost = TRUTH["cost"] + own["cost|participant"][trials["participant"]] + own["cost|item"][trials["item"]]
+    log_odds = alpha * (trials["meaning"].map(COLOUR_WORDS) - cost)
+    words = trials["meaning"].str.split()
+    trials["utterance"] = words.str[0].where(random.logistic(log_odds) > 0, words.str[1])
+    varying = {"alpha": "participant", "cost": ["participant", "item"]}
+    return g.fit(FREE, trials, agent="speaker", varying=varying, starts=1)
+
+
+def mixture(random):
+    """80 speakers, of whom some are literal and the rest pragmatic, with 30 choices each."""
+    literal = random.random(80) < TRUTH["share[literal]"]
+    speakers = [game().speaker(depth=depth) for depth in (1, 0)]
+    trials = pd.concat([cells(speakers[0])] * 80, keys=range(80), names=["participant"]).reset_index(0)
+    trials["n"] = random.multinomial(10, np.array([each.to_numpy() for each in speakers])[literal * 1]).ravel()
+    kinds = g.Mixture({"literal": FREE, "pragmatic": FREE}, depth={"literal": 0})
+    return g.fit(kinds, trials, agent="speaker", count="n", starts=1)
+
+
+DESIGNS = {
+    design.__name__: design
+    for design in (choices, slider, likert, participants, shares, more_shares, judgements, crossed, mixture)
+}
 
 
 def recover(design, runs):
@@ -98,6 +136,6 @@ def recover(design, runs):
 
 
 if __name__ == "__main__":
-    for name, design in DESIGNS.items():
-        print(f"\n{name}: {design.__doc__}")
-        print(recover(name, int(sys.argv[1]) if sys.argv[1:] else 400).round(3).to_string())
+    for name in sys.argv[2:] or DESIGNS:
+        print(f"\n{name}: {DESIGNS[name].__doc__}")
+        print(recover(name, int(sys.argv[1]) if sys.argv[1:] else 400).round(3).to_string(), flush=True)

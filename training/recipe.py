@@ -2,9 +2,9 @@
 
     python training/recipe.py OUTPUT
 
-It goes on from the first release's weights, trains the strategy question and then the function question, and
-calibrates them. Finished stages and the state of an unfinished one are kept in gricean's cache folder, so the
-same command resumes. docs/model-card.md gives the reasons for the mixture.
+It goes on from the first release's weights, trains the strategy question and then the function question,
+calibrates them, and sets the early exits. Finished stages and the state of an unfinished one are kept in
+gricean's cache folder, so the same command resumes. docs/model-card.md gives the reasons for the mixture.
 """
 
 import hashlib
@@ -12,9 +12,9 @@ import random
 import sys
 import time
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
+import exits
 import numpy as np
 import sources
 from sklearn.metrics import f1_score
@@ -22,16 +22,12 @@ from sklearn.metrics import f1_score
 from gricean.files import replacing
 from gricean.files.cache import cache_folder
 from gricean.show.progress import tracked
-from gricean.text.backends.adapter import QuestionNetwork
 from gricean.text.backends.cache import Cache
 from gricean.text.backends.entailment import EntailmentModel
-from gricean.text.backends.quantised import literal_log_odds
 from gricean.text.backends.weights import FUNCTION, STRATEGY, Weights
 from gricean.text.grounded.training.calibration import HeldOut, scaled
 from gricean.text.grounded.training.descent import descend
 from gricean.text.grounded.training.examples import TrainingExample, grouped, varied
-from gricean.text.grounded.training.losses import pairs_of
-from gricean.text.grounded.training.trainable import pooled
 from gricean.text.scenarios.labels import verdicts
 from gricean.text.strategies import STRATEGIES
 
@@ -40,8 +36,6 @@ START_SHA256 = "3aef1aa37179ce039a875867a1f72a6396b9d58904f74f48d785d8fbbd810876
 RATES = {FUNCTION: 5e-4, STRATEGY: 6e-4}
 FALSE_ALARMS = 0.07
 """The share of people's sincere tweets, in the development split, in which irony is heard."""
-LOST = 0.005
-"""The share of figurative remarks that each early exit may take for literal."""
 
 
 def some(scenarios, count):
@@ -117,9 +111,8 @@ def stage(model, start, question, taught):
     return Weights.read(path)
 
 
-def calibrated(model, weights):
-    """The weights with each question scaled to fit the development splits, and the thresholds set."""
-    scenarios = [
+def development_scenarios():
+    return [
         *sources.isarcasm("dev"),
         *sources.hypo("dev"),
         *some(sources.banking77("dev"), 100),
@@ -128,7 +121,11 @@ def calibrated(model, weights):
         *sources.model_written("dev/dev4"),
         *random.Random(0).sample(sources.circa("dev"), 40),
     ]
-    development = [TrainingExample.of(scenario, STRATEGIES) for scenario in scenarios]
+
+
+def calibrated(model, weights):
+    """The weights with each question scaled to fit the development splits."""
+    development = [TrainingExample.of(scenario, STRATEGIES) for scenario in development_scenarios()]
     held_out = HeldOut(model.with_weights(weights), development, Cache(persistent=True))
     scales = held_out.inverse_temperatures()
     shifts = bias_shifts(scales[STRATEGY] * held_out.tables[STRATEGY].numpy())
@@ -138,28 +135,21 @@ def calibrated(model, weights):
     biases = {
         name: weights.tensors[name] + np.pad(shifts, (1, 0)) for name in outputs
     }  # the first is relevance
-    weights = replace(weights, tensors={**weights.tensors, **biases})
-    is_figurative = (scales[STRATEGY] * held_out.tables[STRATEGY].numpy() + shifts).argmax(axis=1) > 0
-    tickets = [each for each in sources.model_written("train/support*") if each.strategy != "literal"]
-    figurative = [
-        *compress(development, is_figurative),
-        *(TrainingExample.of(each, STRATEGIES) for each in tickets),
-    ]
-    thresholds = exit_thresholds(model, weights, figurative)
-    print(f"The exits' thresholds: {thresholds.round(2)}.", file=sys.stderr)
-    return replace(weights, tensors={**weights.tensors, f"{STRATEGY}.thresholds": thresholds})
+    return replace(weights, tensors={**weights.tensors, **biases})
 
 
-def exit_thresholds(model, weights, figurative):
-    """For each exit, the log odds of literal speech that only `LOST` of these examples reach there."""
-    form, own = weights.forms[STRATEGY], weights.of(STRATEGY)
-    pairs = [pairs_of(example, STRATEGY, weights)[0] for example in figurative]
-    _, *features = pooled(model, QuestionNetwork(model.body(weights), form, own), pairs)
-    logits = [
-        states.numpy() @ own[f"exit.{number}.weight"].T + own[f"exit.{number}.bias"]
-        for number, states in zip(form.exits, features, strict=True)
-    ]
-    return np.quantile(literal_log_odds(np.array(logits)), 1 - LOST, axis=1).astype(np.float32)
+def with_exits(model, weights):
+    chance, tickets = random.Random(0), sources.model_written("train/support*")
+    posts = sources.model_written("train/tweets*", "train/comments*", "train/figures*", "train/posts")
+    posts = chance.sample([each for each in posts if len(each.utterance) < 140], 2200)
+    plain = chance.sample(sources.banking77("train"), 1200)
+    joined = exits.after_plain_clauses(plain, tickets + posts, 700)
+    weights = exits.with_exit(model, weights, [*tickets, *posts, *plain, *joined])
+    unseen = exits.after_plain_clauses(sources.banking77("dev"), sources.model_written("dev/dev3"), 250)
+    figurative = [each for each in tickets if each.strategy != "literal"]
+    weights = exits.with_thresholds(model, weights, [development_scenarios(), unseen, figurative])
+    print(f"The exits' thresholds: {weights.of(STRATEGY)['thresholds'].round(2)}.", file=sys.stderr)
+    return weights
 
 
 def bias_shifts(logits):
@@ -192,7 +182,7 @@ def main(output):
     model = EntailmentModel(None, None, None)
     weights = stage(model, Weights.read(START), STRATEGY, strategy_examples())
     weights = stage(model, weights, FUNCTION, function_examples())
-    save(calibrated(model, weights), Path(output))
+    save(with_exits(model, calibrated(model, weights)), Path(output))
 
 
 if __name__ == "__main__":

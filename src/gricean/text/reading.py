@@ -1,6 +1,6 @@
 """A listener's interpretation of a scenario."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,9 +30,10 @@ class Reading:
         for part, name in {"meanings": "meaning", "strategies": "strategy", "prior": "meaning"}.items():
             if isinstance(weights := getattr(self, part), dict):
                 object.__setattr__(self, part, Distribution(weights, name))
-        given = self.by_strategy.items()
-        by_strategy = {name: Distribution(x, "meaning") if isinstance(x, dict) else x for name, x in given}
-        object.__setattr__(self, "by_strategy", by_strategy)
+        if not isinstance(self.by_strategy, ByStrategy):
+            given = self.by_strategy.items()
+            read = {name: Distribution(x, "meaning") if isinstance(x, dict) else x for name, x in given}
+            object.__setattr__(self, "by_strategy", read)
 
     @property
     def meaning(self) -> str:
@@ -59,6 +60,25 @@ class Reading:
 
     def __repr__(self) -> str:
         return "\n".join(repr(part) for part in (self.meanings, self.strategies) if part is not None)
+
+
+class ByStrategy(Mapping[str, Distribution]):
+    """What a listener has `heard`, given each of the `strategies`. Each is worked out when it is asked for."""
+
+    def __init__(self, heard: Distribution, strategies: Sequence[str]) -> None:
+        self._heard, self._strategies = heard, strategies
+
+    def __getitem__(self, name: str) -> Distribution:
+        return self._heard.given(strategy=name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._strategies)
+
+    def __len__(self) -> int:
+        return len(self._strategies)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 def over(labels: Iterable[str], weights: Iterable[float], name: str = "meaning") -> Distribution:

@@ -17,6 +17,8 @@ import numpy as np
 SOFTNESS = 4
 TONE_SHIFT, REMARK_SHIFT = 2.5, 0.5
 """Added to the log odds. The listener is calibrated on single posts, and prose is far less often ironic."""
+POST_REMARK_SHIFT = -1.0
+"""In place of `REMARK_SHIFT` for a short post, whose sentences would each be a further chance of a false alarm."""
 SLOPE = 1.5
 """Then multiplies them, since a mean of several parts is surer than one part."""
 PROSE = (50, 175)
@@ -53,7 +55,8 @@ def pooled(
     """
     tone = np.average(_odds(passages[:, irony]) ** (1 / SOFTNESS), weights=lengths) ** SOFTNESS
     remark = _odds(sentences[:, irony]).mean()
-    odds = max(tone * np.exp(prose * TONE_SHIFT), remark * np.exp(prose * REMARK_SHIFT))
+    shift = np.interp(prose, (0, 1), (POST_REMARK_SHIFT, REMARK_SHIFT))
+    odds = max(tone * np.exp(prose * TONE_SHIFT), remark * np.exp(shift))
     weights: np.ndarray = np.average(passages, axis=0, weights=lengths) + TINY
     weights[irony] = odds ** (1 + prose * (SLOPE - 1)) * np.delete(weights, irony).sum()
     weights /= weights.sum()

@@ -25,7 +25,7 @@ from gricean.text.grounded.rhetoric import (
     story_of,
 )
 from gricean.text.grounded.scorer import Scorer, check_work
-from gricean.text.reading import Reading, over
+from gricean.text.reading import ByStrategy, Reading, over
 from gricean.text.scenarios.scenario import Scenario
 from gricean.text.scenarios.sentences import passages
 from gricean.text.settings import Settings
@@ -227,5 +227,5 @@ class GroundedListener:
 
     def _reading(self, scenario: Scenario, model: Model, depth: int, prior: Distribution) -> Reading:
         heard = model.listener(scenario.utterance, depth=depth)
-        by_strategy = {name: heard.given(strategy=name) for name in self.rhetoric.strategies}
+        by_strategy = ByStrategy(heard, self.rhetoric.strategies)
         return Reading(scenario, heard, heard.marginal("strategy"), prior, by_strategy)

@@ -176,7 +176,7 @@ def pooled(model: EntailmentModel, network: QuestionNetwork, pairs: Sequence[Pai
 def question_forms(config: Any) -> dict[str, QuestionForm]:
     """The current form of each question. w_r reads an earlier layer too, where sarcasm shows better.
 
-    That layer is the only exit. At lower ones, sarcasm after a plain clause still looks literal.
+    That layer is also an early exit.
     """
     depth = 0 if config.is_encoder_decoder else config.num_hidden_layers
     quarters = sorted({depth * n // 4 for n in range(1, 5)} - {0})
