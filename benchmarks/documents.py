@@ -64,13 +64,22 @@ def wrappers(split):
 
 
 def scaling(_):
+    """The same 400 sentences each time, in turns, so that the lengths differ in nothing else."""
     sentences = [each for text in OWN.utterance for each in message_of(text).sentences]
-    g.annotate(OWN[:20], cache=False)
-    for count in (4, 40, 400):
-        texts = [" ".join(random.sample(sentences, count)) for _ in range(max(400 // count, 2))]
-        start = time.perf_counter()
-        g.annotate(texts, cache=False)
-        print(f"{count} sentences: {(time.perf_counter() - start) / len(texts):.3f} s a document")
+    sentences = random.Random(0).sample([each for each in sentences if each[-1] in ".!?"], 400)
+    readers = {
+        "annotate": lambda texts: g.annotate(texts, cache=False),
+        "interpret --sentences": lambda texts: list(
+            g.Interpreter(strategy_only=True, cache=False).stream(texts, sentences=True)
+        ),
+    }
+    for name, read in readers.items():
+        read(list(OWN.utterance[:5]))
+        for count in (4, 40, 400):
+            texts = [" ".join(sentences[start : start + count]) for start in range(0, 400, count)]
+            start = time.perf_counter()
+            read(texts)
+            print(f"{name}, {count} sentences: {(time.perf_counter() - start) / len(texts):.3f} s a document")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
     python benchmarks/recovery.py [RUNS [DESIGN...]]
 
-Responses are drawn with NumPy from an ordinary `Model` or from its closed form, so none of the fitting code makes the data.
+NumPy draws the responses from an ordinary `Model` or its closed form, so no fitting code makes the data.
 """
 
 import sys
@@ -93,8 +93,13 @@ def judgements(random):
 def crossed(random):
     """40 speakers each name the objects of 30 items once. α varies by speaker, and the cost by both."""
     names = ["participant", "item", "meaning"]
-    trials = pd.MultiIndex.from_product([range(40), range(30), list(COLOUR_WORDS)], names=names).to_frame(index=False)
-    own = {name: random.normal(0, TRUTH[f"sd({name})"], 40) for name in ("alpha", "cost|participant", "cost|item")}
+    trials = pd.MultiIndex.from_product([range(40), range(30), list(COLOUR_WORDS)], names=names).to_frame(
+        index=False
+    )
+    own = {
+        name: random.normal(0, TRUTH[f"sd({name})"], 40)
+        for name in ("alpha", "cost|participant", "cost|item")
+    }
     alpha = TRUTH["alpha"] * np.exp(own["alpha"][trials["participant"]])
     cost = TRUTH["cost"] + own["cost|participant"][trials["participant"]] + own["cost|item"][trials["item"]]
     log_odds = alpha * (trials["meaning"].map(COLOUR_WORDS) - cost)
@@ -109,7 +114,9 @@ def mixture(random):
     literal = random.random(80) < TRUTH["share[literal]"]
     speakers = [game().speaker(depth=depth) for depth in (1, 0)]
     trials = pd.concat([cells(speakers[0])] * 80, keys=range(80), names=["participant"]).reset_index(0)
-    trials["n"] = random.multinomial(10, np.array([each.to_numpy() for each in speakers])[literal * 1]).ravel()
+    trials["n"] = random.multinomial(
+        10, np.array([each.to_numpy() for each in speakers])[literal * 1]
+    ).ravel()
     kinds = g.Mixture({"literal": FREE, "pragmatic": FREE}, depth={"literal": 0})
     return g.fit(kinds, trials, agent="speaker", count="n", starts=1)
 

@@ -42,12 +42,16 @@ def draws(trials):
     """Chains × draws for each variable."""
     data = (
         pd.factorize(trials["gameid"])[0],
-        np.array([[sum((x["size"], x["color"]) == y for x in xs) for y in OBJECTS] for xs in trials["context"]]),
+        np.array(
+            [[sum((x["size"], x["color"]) == y for x in xs) for y in OBJECTS] for xs in trials["context"]]
+        ),
         np.array([[word in menu for word in WORDS] for menu in trials["menu"]]),
         np.array([OBJECTS.index(each) for each in zip(trials["size"], trials["color"], strict=True)]),
         trials["said"].map(WORDS.index).to_numpy(),
     )
     kernel = numpyro.infer.NUTS(lambda: model(*data))
-    run = numpyro.infer.MCMC(kernel, num_warmup=500, num_samples=1000, num_chains=4, chain_method="sequential")
+    run = numpyro.infer.MCMC(
+        kernel, num_warmup=500, num_samples=1000, num_chains=4, chain_method="sequential"
+    )
     run.run(jax.random.key(0))
     return jax.device_get(run.get_samples(group_by_chain=True))

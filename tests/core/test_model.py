@@ -6,6 +6,7 @@ import sys
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gricean as g
@@ -212,6 +213,10 @@ def test_like_objects_on_display_are_so_many_objects(depth):
 def test_a_square_utterance_prior_must_be_labelled():
     with pytest.raises(g.InputError, match="other way round"):
         game(utterances=WORDS[:3], utterance_prior=np.arange(1, 10).reshape(3, 3))
+    labelled = pd.DataFrame(np.arange(1, 10).reshape(3, 3), WORDS[:3], OBJECTS)
+    for weights in (labelled, labelled.T):
+        speaker = game(utterances=WORDS[:3], utterance_prior=weights, alpha=0).speaker("blue square")
+        assert list(speaker.values()) == pytest.approx([1 / 8, 0, 7 / 8])
 
 
 def test_endless_labels_are_refused(monkeypatch):

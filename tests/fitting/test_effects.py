@@ -96,9 +96,7 @@ def test_two_varying_parameters_are_integrated_as_a_fine_grid_does():
         [0] * 4, abs=0.4
     )
     for refinement in (0, 1):
-        assert_exact_gradient(
-            marginal(result.likelihood).refined(refinement, estimates), np.array([0, 1, 0.5, 0.3])
-        )
+        assert_exact_gradient(marginal(result.likelihood).refined(refinement), np.array([0, 1, 0.5, 0.3]))
 
 
 def test_a_spread_that_the_data_do_not_need_is_at_its_limit():
@@ -147,7 +145,7 @@ def test_crossed_effects_have_the_likelihood_that_dense_matrices_give(two_ways):
         dense_laplace(two_ways, 0.2, 0.9, 0.6, 1.1, 0.4)[0], abs=1e-4
     )
     for refinement in (0, 1):
-        assert_exact_gradient(marginal(likelihood).refined(refinement, point), point)
+        assert_exact_gradient(marginal(likelihood).refined(refinement), point)
 
 
 def test_a_crossed_fit_gives_each_groups_effect_and_predicts_by_it(two_ways, tmp_path):
@@ -250,7 +248,7 @@ def test_a_kind_may_have_varying_parameters(three_kinds):
         )
         for _, own in three_kinds.groupby("subject")
     )
-    objective = marginal(likelihood).refined(1, point)
+    objective = marginal(likelihood).refined(1)
     assert -objective(point)[0] == pytest.approx(expected, abs=1e-3)
     assert_exact_gradient(objective, point)
 

@@ -18,6 +18,7 @@ simulations = runpy.run_path(f"{Path(__file__).parents[2]}/benchmarks/recovery.p
     [
         ("choices", 100),
         *(pytest.param(name, 100, marks=pytest.mark.slow) for name in ("slider", "likert", "participants")),
+        *(pytest.param(name, 100, marks=pytest.mark.slow) for name in ("judgements", "mixture")),
     ],
 )
 def test_intervals_cover_as_often_as_they_claim(design, runs):
@@ -44,7 +45,7 @@ def test_the_posterior_of_varying_parameters_agrees_with_maximum_likelihood():
 
 
 @pytest.mark.slow
-def test_participants_who_are_measured_sharply_get_a_finer_grid():
+def test_participants_who_are_measured_sharply_are_recovered():
     random = np.random.default_rng(0)
     logs = random.normal(0.7, 0.5, 20)
     tables = [

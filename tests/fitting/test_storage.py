@@ -58,6 +58,21 @@ def test_version_1_still_opens():
     assert loaded.size == 29
 
 
+def test_version_1_keeps_its_varying_parameters():
+    loaded = g.load(VERSION_1.with_name("fitted-v1-varying.json"))
+    assert (loaded["sd(alpha)"], loaded.size) == pytest.approx((0.9121, 2), abs=1e-4)
+    # What the release that wrote the file predicted.
+    assert loaded.predict(pd.DataFrame({"meaning": ["all"]}))["all"][0] == pytest.approx(0.78276, abs=1e-5)
+
+
+def test_version_2_still_opens():
+    loaded = g.load(VERSION_1.with_name("fitted-v2.json"))
+    chances = loaded.predict(pd.DataFrame({"meaning": "all", "load": [0, 1]}))["strong"]
+    alphas = loaded["alpha"] * np.exp([0, loaded["alpha:load"]])
+    expected = loaded["share[literal]"] / 2 + loaded["share[pragmatic]"] / (1 + 2**-alphas)
+    assert chances.tolist() == pytest.approx(expected)
+
+
 def test_the_format_names_every_field_and_outlives_a_renamed_one(monkeypatch):
     for name, (kind, _) in storage.FORMAT_NAMES.items():
         if dataclasses.is_dataclass(kind):

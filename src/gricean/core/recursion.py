@@ -68,6 +68,14 @@ def agent(game: Game, role: str, depth: int, choices: Factors | None = None) -> 
     return pragmatic_listener(game, choices) if role == "listener" else observed_speaker(game, choices)
 
 
+def conditional(game: Game, role: str, depth: int, over: Axes, known: Axes) -> Table:
+    """log P(`over` | `known`) for that agent. A speaker of whom everything is known is normalised already."""
+    choices = speaker(game, depth) if role == "speaker" else None
+    if choices and over == game.choices and not without(union(choices), known + over):
+        return add(*choices)
+    return agent(game, role, depth, choices).conditional(over, known)
+
+
 def log_prior(prior: Prior) -> Table:
     return normalise(log(prior.weights), prior.over)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
-from gricean.core.errors import InputError
+from gricean.core.errors import InputError, needs_extra
 from gricean.files.headers import Names
 from gricean.files.records import as_json
 from gricean.files.source import Row, Source, source_name
@@ -12,7 +12,8 @@ from gricean.files.tables import column_names
 
 def parquet_rows(file: IO[bytes], names: Names, source: Source) -> Iterator[tuple[int, Row]]:
     """The rows, numbered from 1."""
-    import pyarrow.parquet
+    with needs_extra("parquet"):
+        import pyarrow.parquet
 
     try:
         table = pyarrow.parquet.ParquetFile(file)

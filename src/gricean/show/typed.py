@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
-from gricean.core.errors import InputError
+from gricean.core.errors import InputError, needs_extra
 from gricean.files.output import STAMP
 from gricean.files.source import Source, suffix_of
 from gricean.show.formats import Record, as_text, columns_of, spooled
@@ -76,8 +76,9 @@ def write_workbook(records: Iterable[Record], file: IO[bytes], from_text: bool) 
 
 def write_parquet(records: Iterable[Record], file: IO[bytes], source: Source | None) -> None:
     """Write Parquet. A Parquet source's columns keep their types, and a column of mixed types is text."""
-    import pyarrow as pa
-    import pyarrow.parquet
+    with needs_extra("parquet"):
+        import pyarrow as pa
+        import pyarrow.parquet
 
     def groups() -> Iterator[Iterator[Sequence[Any]]]:
         rows = _rows(kept, columns)

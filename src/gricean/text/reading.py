@@ -63,7 +63,7 @@ class Reading:
 
 
 class ByStrategy(Mapping[str, Distribution]):
-    """What a listener has `heard`, given each of the `strategies`. Each is worked out when it is asked for."""
+    """What a listener has `heard`, given each of the `strategies`. Each is worked out when asked for."""
 
     def __init__(self, heard: Distribution, strategies: Sequence[str]) -> None:
         self._heard, self._strategies = heard, strategies

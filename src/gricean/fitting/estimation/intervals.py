@@ -25,21 +25,22 @@ FLAT = 1e-6
 VAGUE = 1.0
 """Beyond this standard error, on the unconstrained scale, the likelihood is too far from normal to trust."""
 MAX_PROFILED = 30
-UNFINISHED = 1e-2
+UNFINISHED = 0.04
 """The square of the longest step, in standard errors, that may be left to take."""
 
 
 class Uncertainty:
     """Wald intervals on the unconstrained scale, or profile-likelihood ones if the error exceeds `VAGUE`."""
 
-    def __init__(self, likelihood: Likelihood, optimum: Maximum, objective: Objective, level: float) -> None:
-        self._likelihood, self._optimum, self._parameters = likelihood, optimum, likelihood.parameters
+    def __init__(self, likelihood: Likelihood, maximum: Maximum, objective: Objective, level: float) -> None:
+        self._likelihood, self._maximum, self._parameters = likelihood, maximum, likelihood.parameters
+        self._optimum = optimum = maximum.optimum
         self._scales = scales = likelihood.parameters.scales(optimum.point)
         self._z = NormalDist().inv_cdf((1 + level) / 2)
-        self.notes = list(optimum.notes)
+        self.notes = list(maximum.notes)
 
         hessian, gradient = curvature_of(
-            objective, optimum.point, scales, central=not likelihood.effects.varying
+            maximum.tilt.of(objective), optimum.point, scales, central=not likelihood.effects.varying
         )
         covariance, ridge, inert = _invert(hessian, 1e-11 * max(1.0, abs(optimum.loss)))
         # A Newton step would gain half of gradient · covariance · gradient.
@@ -59,6 +60,7 @@ class Uncertainty:
 
     def profile(self, objective: Objective, n: int) -> tuple[float, float]:
         """The values of the nth parameter that a likelihood-ratio test would not reject."""
+        objective = self._maximum.tilt.of(objective)
         return self._value(n, self._limit(objective, n, -1)), self._value(n, self._limit(objective, n, +1))
 
     def _row(
@@ -146,10 +148,8 @@ class Uncertainty:
                 "it is. The intervals are those of a single choice. Give each participant's shares."
             )
             return None
-        point, refinement = self._optimum.point, self._optimum.refinement
-        objectives = (
-            marginal(likelihood, person == n).refined(refinement, point) for n in range(person.max() + 1)
-        )
+        point, refinement = self._optimum.point, self._maximum.refinement
+        objectives = (marginal(likelihood, person == n).refined(refinement) for n in range(person.max() + 1))
         return np.array([objective(point)[1] for objective in objectives])
 
     def _later_shares(self, rows: list[Row], covariance: np.ndarray) -> list[Row]:

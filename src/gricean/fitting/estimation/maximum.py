@@ -13,35 +13,59 @@ from gricean.fitting.likelihood.marginal import Marginal, Objective, marginal
 from gricean.fitting.likelihood.quadrature import rule
 from gricean.fitting.trials.roles import variables_of
 
-MAX_WORK = 100_000_000
+MAX_WORK = 300_000_000
 """The limit on nodes × numbers computed per node: a few seconds a step."""
-LITTLE_WORK = 5_000_000
+LITTLE_WORK = 4_000_000
 MAX_REFINEMENT = 4
-SHIFT = 0.1
-"""A rule's estimates are kept if the next rule would move them by fewer standard errors than this, or by
-a fifth of it where that rule is `LITTLE_WORK`."""
+SHIFT, SMALL_SHIFT = 0.3, 0.03
+"""If quadrature moves Laplace's estimates by more standard errors than the first, or than the second where it
+is `LITTLE_WORK`, the search goes on with it. A smaller move is made as a `Tilt`, and so is a move of up to
+one standard error from one costly rule to the next."""
 DRIFT = 0.5
 """A rule's log-likelihood is reported if it differs from that of the rule before by less than this."""
 ROUGH = (
     "The groups' likelihoods are far from normal, and the finest integration in reach still moved the "
-    "estimates by more than a standard error. Check them with .posterior(), which does not approximate."
+    "log-likelihood by {:.1f}. Check the estimates with .posterior(), which does not approximate."
 )
 
 
 @dataclass(frozen=True)
-class Maximum(Optimum):
-    refinement: int = 0
-    """That of the rule by which the search integrated."""
-    finest: int = 0
-    """That of the rule that gave the `log_likelihood`."""
-    log_likelihood: float = 0.0
+class Tilt:
+    """What a finer rule adds to a coarser one's loss, to first order around a point."""
+
+    point: np.ndarray
+    loss: float = 0.0
+    gradient: np.ndarray | float = 0.0
+
+    def of(self, objective: Objective) -> Objective:
+        def tilted(point: np.ndarray) -> tuple[float, np.ndarray]:
+            loss, gradient = objective(point)
+            return loss + self.loss + np.sum(self.gradient * (point - self.point)), gradient + self.gradient
+
+        return tilted
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """The `optimum` of the likelihood by the rule of this `refinement`, under a `tilt`."""
+
+    optimum: Optimum
+    refinement: int
+    tilt: Tilt
+    finest: int
+    """The refinement of the rule that gave the `log_likelihood`."""
+    log_likelihood: float
     notes: tuple[str, ...] = ()
+
+    @property
+    def point(self) -> np.ndarray:
+        return self.optimum.point
 
 
 def maximise(
     likelihood: Likelihood, optimiser: Optimiser, included: np.ndarray | bool = True
 ) -> tuple[Maximum, Marginal]:
-    """The maximum on the `included` rows, and the objective that it is the optimum of.
+    """The maximum on the `included` rows, and their likelihood by the rule of its refinement.
 
     The search for the best of several optima runs without random effects. From there, Laplace's approximation
     leads to the maximum with them, and each finer rule either confirms that or takes the search further.
@@ -54,22 +78,15 @@ def maximise(
             "The likelihood or its gradient is undefined at the starting values. Check each Free's start=, "
             "and that a link can take a probability of exactly 0 or 1."
         )
-    optimum, objective = (
-        optimiser.run(pooled, parameters, pooled.terms.spreads),
+    optimum = optimiser.run(pooled, parameters, pooled.terms.spreads)
+    if not likelihood.effects.varying:
+        return Maximum(optimum, 0, Tilt(start), 0, _penalty(pooled, optimum.point) - optimum.loss), pooled
+    objective, (point, covariance) = (
         marginal(likelihood, included),
+        _first_guess(pooled, optimum.point, start),
     )
-    finest, notes = objective, list[str]()
-    if likelihood.effects.varying:
-        point, covariance = _first_guess(pooled, optimum.point, start)
-        optimum = approach(objective, point, covariance, parameters.search_bounds, optimiser.steps)
-        optimum, objective, finest, notes = _refined(optimum, objective, optimiser.steps)
-    point = optimum.point
-    before, log_likelihood = (parameters.decay @ point**2 / 2 - x for x in (optimum.loss, finest(point)[0]))
-    while abs(log_likelihood - before) > DRIFT and _may_refine(finest):
-        finest = finest.refined(finest.refinement + 1, point)
-        before, log_likelihood = log_likelihood, finest.logs(point).sum()
-    found = objective.refinement, finest.refinement, float(log_likelihood), tuple(notes)
-    return Maximum(point, optimum.loss, optimum.finished, optimum.covariance, *found), objective
+    optimum = approach(objective, point, covariance, parameters.search_bounds, optimiser.steps)
+    return _refined(optimum, objective, optimiser.steps)
 
 
 def curvature_of(
@@ -122,20 +139,33 @@ def _first_guess(pooled: Marginal, point: np.ndarray, start: np.ndarray) -> tupl
     return point, covariance
 
 
-def _refined(
-    optimum: Optimum, objective: Marginal, steps: int
-) -> tuple[Optimum, Marginal, Marginal, list[str]]:
-    """The optimum by the first rule that the next confirms, that objective, the next one, and any warning."""
-    bounds, shift = objective.likelihood.parameters.search_bounds, 0.0
-    while optimum.finished and optimum.covariance is not None and _may_refine(objective):
-        finer = objective.refined(objective.refinement + 1, optimum.point)
-        allowed = SHIFT / 5 if _work(finer, finer.refinement) <= LITTLE_WORK else SHIFT
-        gradient = finer(optimum.point)[1]
-        if (shift := np.sqrt(gradient @ optimum.covariance @ gradient)) < allowed:
-            return optimum, objective, finer, []
-        optimum = approach(finer, optimum.point, optimum.covariance, bounds, steps, allowed**2)
-        objective = finer
-    return optimum, objective, objective, [ROUGH] * bool(shift > 1)
+def _refined(optimum: Optimum, objective: Marginal, steps: int) -> tuple[Maximum, Marginal]:
+    """The maximum by ever finer rules, from the optimum by Laplace's approximation."""
+    parameters, finer, tilt, drift = objective.likelihood.parameters, objective, Tilt(optimum.point), 0.0
+    bounds = parameters.search_bounds
+    while finer is objective and optimum.finished and _may_refine(objective):
+        point, finer = optimum.point, objective.refined(objective.refinement + 1)
+        covariance = firm_inverse(np.linalg.pinv(np.asarray(optimum.covariance)), parameters.scales(point))
+        (loss, gradient), (coarse_loss, coarse_gradient) = finer(point), objective(point)
+        is_cheap, drift = _work(finer, finer.refinement) <= LITTLE_WORK, loss - coarse_loss
+        shift = np.sqrt(max(gradient @ covariance @ gradient, 0))
+        if shift < (SMALL_SHIFT if is_cheap else SHIFT) or (
+            objective.refinement and shift < 1 and not is_cheap
+        ):
+            tilt = Tilt(point, drift, gradient - coarse_gradient)
+        else:
+            objective = finer
+        optimum = approach(tilt.of(objective), point, covariance, bounds, steps, 1e-4 if is_cheap else 3e-3)
+    log_likelihood = _penalty(objective, optimum.point) - optimum.loss
+    while abs(drift) > DRIFT and _may_refine(finer):
+        finer = finer.refined(finer.refinement + 1)
+        log_likelihood += (drift := finer.logs(optimum.point).sum() - log_likelihood)
+    notes = (ROUGH.format(abs(drift)),) * bool(abs(drift) > 4 * DRIFT and finer.refinement > 1)
+    return Maximum(optimum, objective.refinement, tilt, finer.refinement, log_likelihood, notes), objective
+
+
+def _penalty(objective: Marginal, point: np.ndarray) -> float:
+    return float(objective.likelihood.parameters.decay @ point**2 / 2)
 
 
 def _work(objective: Marginal, refinement: int) -> int:
@@ -143,7 +173,7 @@ def _work(objective: Marginal, refinement: int) -> int:
     likelihood, work = objective.likelihood, 0
     for table, rows in zip(likelihood.tables, likelihood.merged, strict=True):
         cells = prod(map(len, without(variables_of(table.outline), getattr(table.outline, "contexts", ()))))
-        work += cells * (np.ptp(rows.condition_unit) + 1) + rows.response.max()
+        work += (cells + 20) * (np.ptp(rows.condition_unit) + 1) + rows.response.max()
     return int(work * len(likelihood.kinds) * len(rule(objective.terms.shapes[0][1], refinement).nodes))
 
 

@@ -1,6 +1,5 @@
 """NumPyro's No-U-Turn sampler, for a density that is already near a standard normal."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from numpyro.infer import NUTS
 from tqdm.auto import tqdm
 
 from gricean.core.arrays import Array
+from gricean.core.blocks import thread_count
 from gricean.core.errors import InputError
 
 STRIDE = 25
@@ -61,7 +61,7 @@ class Sampler:
         bar = tqdm(
             total=steps * self.chains, desc="Sampling", unit=" draws", leave=False, disable=not self.progress
         )
-        with bar, ThreadPoolExecutor(min(self.chains, os.cpu_count() or 1)) as pool:
+        with bar, ThreadPoolExecutor(min(self.chains, thread_count())) as pool:
             for done in range(0, steps, STRIDE):
                 states, found = zip(*pool.map(advance, states), strict=True)  # type: ignore[assignment]
                 kept.append(jax.tree.map(lambda *chains: np.stack(chains), *found))

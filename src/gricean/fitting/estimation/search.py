@@ -13,7 +13,7 @@ from gricean.fitting.parameters.coordinates import Parameters
 
 MAX_SCANNED = 30
 MAX_RESTARTS = 5
-MAX_BACKTRACKS = 8
+MAX_BACKTRACKS, MAX_STUMBLES = 8, 4
 MAX_MOVE = 2.0
 GAIN = 1e-6
 """A smaller rise in the log-likelihood does not count as an improvement."""
@@ -117,8 +117,10 @@ def approach(
     """The local minimum from `start` by BFGS, for a costly objective whose inverse curvature is about known.
 
     It ends when the next step, in standard errors, has a square below `tolerance`. Unlike a small gradient,
-    that tells a parameter that has reached a bound from one that is still on its way there.
+    that tells a parameter that has reached a bound from one that is still on its way there. It also ends if
+    it keeps stumbling, as on the jumps that Laplace's approximation has where a group has two modes.
     """
+    first_guess, stumbles = covariance, 0
     point, (loss, gradient) = start, objective(start)
     if not (isfinite(loss) and np.isfinite(gradient).all()):
         return Optimum(start, inf, finished=False, covariance=covariance)
@@ -131,6 +133,9 @@ def approach(
             (reached, slope), promised = objective(point + step), -(gradient @ step)
             if reached <= loss - 1e-4 * promised and np.isfinite(slope).all():
                 break
+            stumbles += promised < 1
+            if stumbles > MAX_STUMBLES:
+                return Optimum(point, loss, True, first_guess)
             step *= np.clip(np.nan_to_num(promised / (2 * (reached - loss + promised))), 0.1, 0.5)
         else:
             return Optimum(point, loss, True, covariance)

@@ -36,7 +36,7 @@ class Standardised:
         self.size = len(point) + self._terms.size // self._kinds
         if not self._terms.size:
             return
-        finer = objective.refined(int(len(self._terms.factors) == 1), point)
+        finer = objective.refined(int(len(self._terms.factors) == 1))
         self._mean, covariances = self._moments(finer, point)
         self._roots = list(map(square_root, covariances))
         self._variances = np.concatenate([x.diagonal(0, 1, 2).ravel() for x in covariances]).clip(1e-12, 1)

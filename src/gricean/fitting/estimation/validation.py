@@ -70,8 +70,8 @@ def cross_validate(
     for number in range(fold.max() + 1):
         held = fold == number
         maximum, training = maximise(likelihood, optimiser, ~held)
-        point, unfinished = maximum.point, unfinished + (not maximum.finished)
-        beliefs = training.refined(max(maximum.finest, REFINEMENT), point).beliefs(point)
+        point, unfinished = maximum.point, unfinished + (not maximum.optimum.finished)
+        beliefs = training.refined(max(maximum.finest, REFINEMENT)).beliefs(point)
         predictions, logs = by_row(likelihood, averages(likelihood, point, beliefs))
         chances = np.where(held[:, None], predictions, np.nan if chances is None else chances)
         if not likelihood.effects.factors:
@@ -81,7 +81,7 @@ def cross_validate(
         # One person's trials are not independent, so the score is log P(group and training) / P(training).
         def of(rows: np.ndarray, point: np.ndarray = point, finest: int = maximum.finest) -> np.ndarray:
             single = len(likelihood.effects.factors) == 1
-            return marginal(likelihood, rows).refined(finest * single, point).logs(point)
+            return marginal(likelihood, rows).refined(finest * single).logs(point)
 
         before, owner = of(~held), _owners(likelihood.row_levels, group)
         if owner is not None:

@@ -137,7 +137,7 @@ def _of_function(
 
 
 def _asked(game: Game, task: Task, known: Axes) -> Table:
-    return recursion.agent(game, task.agent, task.depth).conditional(task.over, known + task.mixed)
+    return recursion.conditional(game, task.agent, task.depth, task.over, known + task.mixed)
 
 
 def _in_variables_of(outline: Game, game: Game) -> Game:

@@ -148,13 +148,18 @@ class Curvature:
             [((self._inverse @ first[..., None])[..., 0] - self._solved @ rest).ravel(), rest]
         )
 
-    def log_determinant(self) -> tuple[float, Blocks]:
-        """log |H| and its gradient by H, which is H⁻¹ wherever the `FLOOR` plays no part."""
+    def log_determinant(self, with_first: bool = True) -> tuple[float, Blocks]:
+        """log |H| and its gradient by H, which is H⁻¹ wherever the `FLOOR` plays no part.
+
+        Without the first factor's blocks, it is the log determinant of their Schur complement.
+        """
         solved, complement = self._eliminated(self.first.power(-1))
         rest = complement.log_determinant_gradient()
         through_rest = -np.tensordot(self._cross, rest, 1) @ self._cross.mT
-        first = self.first.log_determinant_gradient() + self.first.power_gradient(-1, through_rest)
-        value = self.first.logs.sum() + complement.logs.sum()
+        first = with_first * self.first.log_determinant_gradient() + self.first.power_gradient(
+            -1, through_rest
+        )
+        value = with_first * self.first.logs.sum() + complement.logs.sum()
         return float(value), Blocks(first, -np.tensordot(solved, rest, 1), rest)
 
     def _eliminated(self, inverse: np.ndarray) -> tuple[np.ndarray, Spectrum]:

@@ -8,6 +8,7 @@ to the gradient of that.
 
 from collections.abc import Callable
 from copy import copy
+from functools import cached_property
 from math import inf
 from typing import NamedTuple, Self
 
@@ -16,7 +17,7 @@ from scipy.special import logsumexp
 
 from gricean.fitting.likelihood.curvature import Blocks, Terms
 from gricean.fitting.likelihood.likelihood import Likelihood
-from gricean.fitting.likelihood.modes import Mode, Units, find_mode, gradient_through
+from gricean.fitting.likelihood.modes import Mode, Slopes, Units, find_mode, gradient_through
 from gricean.fitting.likelihood.quadrature import rule
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -72,8 +73,8 @@ class Marginal:
             for by, shape in zip(self.terms.factors, self.terms.shapes, strict=True)
         }
 
-    def refined(self, refinement: int, point: np.ndarray) -> "Marginal":
-        """The same likelihood by a `rule` of this refinement, for use near `point`."""
+    def refined(self, refinement: int) -> "Marginal":
+        """The same likelihood by a `rule` of this refinement."""
         return self
 
     def _with_gradient(self, point: np.ndarray) -> tuple[float, np.ndarray]:
@@ -108,7 +109,7 @@ class AroundMode(Marginal):
         self.terms.check_size()
         self.start, self._best = np.zeros(self.terms.size), -inf
 
-    def refined(self, refinement: int, point: np.ndarray) -> Self:
+    def refined(self, refinement: int) -> Self:
         other = copy(self)
         other.refinement, other._best, other._last = refinement, -inf, None
         return other
@@ -121,12 +122,13 @@ class AroundMode(Marginal):
     def _with_gradient(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         if (mode := self.mode(point)) is None:
             return -inf, 0 * point
-        value, gradient, mode = self._around(point, mode)
-        if value > self._best:
+        slopes, mode = self._around(point, mode)
+        if (value := float(slopes.logs.sum())) > self._best:
             self._best, self.start = value, mode.z
-        return value, gradient
+        return value, slopes.point
 
-    def _around(self, point: np.ndarray, mode: Mode) -> tuple[float, np.ndarray, Mode]:
+    def _around(self, point: np.ndarray, mode: Mode) -> tuple[Slopes, Mode]:
+        """The log-likelihood and its gradients, and the mode, which may be a better one."""
         raise NotImplementedError
 
 
@@ -163,7 +165,7 @@ class Quadrature(AroundMode):
         totals, weights = self._summed(heights + volumes)
         return totals, beliefs._replace(weights=weights), mode
 
-    def _around(self, point: np.ndarray, mode: Mode) -> tuple[float, np.ndarray, Mode]:
+    def _around(self, point: np.ndarray, mode: Mode) -> tuple[Slopes, Mode]:
         totals, beliefs, mode = self._weighed(point, mode)
         terms, loadings, (groups, width) = self.terms, self.terms.loadings(point), self.terms.shapes[0]
         weights = np.where(beliefs.weights > NEGLIGIBLE, beliefs.weights, 0)
@@ -182,42 +184,28 @@ class Quadrature(AroundMode):
         first = spectrum.power_gradient(-0.5, np.tensordot(by_node, standard, (0, 0)))
         first -= weights.sum(axis=0)[:, None, None] * spectrum.log_determinant_gradient() / 2
         by_curvature = Blocks(first, np.zeros((groups, width, 0)), np.zeros((0, 0)))
-        gradient += gradient_through(
-            self.units, terms, point, mode, by_node.sum(axis=0).ravel(), by_curvature
-        )
-        return totals.sum(), gradient, mode
+        through = gradient_through(self.units, terms, point, mode, by_node.sum(axis=0).ravel(), by_curvature)
+        by_deviations = sum((x.deviations for x in slopes), through.deviations)
+        return Slopes(totals, gradient + through.point, by_deviations), mode
 
     def _deviations(self, point: np.ndarray, z: np.ndarray) -> np.ndarray:
         return np.asarray((self.terms.loadings(point) @ z.T)[:, self.terms.groups[0]])
 
 
-class Laplace(AroundMode):
-    """For crossed factors:  log L ≈ log P(responses | ẑ) - ẑ² / 2 - log |H| / 2,  at the mode ẑ.
+class Crossed(AroundMode):
+    """For crossed factors. At `refinement` 0 it is Laplace's approximation, at the mode ẑ of all the effects:
 
-    A refinement corrects that by what quadrature adds to it for the first factor, which has the fewest trials
-    for each effect, while the other factors stay at their modes.
+        log L  ≈  log P(responses | ẑ) - ẑ² / 2 - log |H| / 2
+
+    Beyond that, the first factor, which has the fewest trials for each effect, is integrated by `Quadrature`.
+    The formula then covers the other factors alone, and H is their Schur complement.
     """
-
-    _corrections: tuple[tuple[int, Quadrature], ...] = ()
-
-    def refined(self, refinement: int, point: np.ndarray) -> Self:
-        other, terms = super().refined(refinement, point), self.terms
-        other._corrections = ()
-        if refinement and (mode := self.mode(point)):
-            first, width = Quadrature(self.likelihood, self.included), terms.shapes[0][1]
-            first.terms, first.start = (
-                Terms(self.likelihood, first_only=True),
-                terms.by_factor(mode.z)[0].ravel(),
-            )
-            first.units.offset = terms.loadings(point)[:, width:] @ mode.z[terms.index[width:]]
-            other._corrections = (1, first.refined(refinement, point)), (-1, first)
-        return other
 
     def logs(self, point: np.ndarray) -> np.ndarray:
         if (mode := self.mode(point)) is None:
             return np.array([-inf])
-        correction = sum(sign * part.logs(point).sum() for sign, part in self._corrections)
-        return np.array([self._value(mode, mode.curvature.log_determinant()[0]) + correction])
+        first = self._first_factor(point, mode).logs(point) if self.refinement else mode.slopes.logs
+        return np.array([first.sum() + self._approximated(mode)[0]])
 
     def beliefs(self, point: np.ndarray) -> dict[str, Beliefs]:
         """Each group's own normal posterior, without its correlation with the others."""
@@ -231,29 +219,45 @@ class Laplace(AroundMode):
             found.append(Beliefs(modes, square_root(blocks), 1, weights))
         return dict(zip(self.terms.factors, found, strict=True))
 
-    def _around(self, point: np.ndarray, mode: Mode) -> tuple[float, np.ndarray, Mode]:
-        terms = self.terms
-        log_determinant, by_curvature = mode.curvature.log_determinant()
-        halved = Blocks(*(-block / 2 for block in by_curvature))
-        gradient = mode.slopes.point + gradient_through(self.units, terms, point, mode, 0 * mode.z, halved)
-        gradient[terms.spreads] += (
-            terms.loadings(point).T @ mode.slopes.deviations * mode.z[terms.index]
-        ).sum(axis=1)
-        value = self._value(mode, log_determinant)
-        for sign, part in self._corrections:
-            more, slope = part._with_gradient(point)
-            value, gradient = value + sign * more, gradient + sign * slope
-        return value, gradient, mode
+    def _around(self, point: np.ndarray, mode: Mode) -> tuple[Slopes, Mode]:
+        terms, slopes = self.terms, mode.slopes
+        if self.refinement:
+            first = self._first_factor(point, mode)
+            slopes = first._around(point, first.mode(point) or mode)[0]
+        value, z, by_curvature = self._approximated(mode)
+        pulls = terms.loadings(point).T @ slopes.deviations
+        pulls[: terms.shapes[0][1] * bool(self.refinement)] = 0
+        through = gradient_through(self.units, terms, point, mode, terms.gathered(pulls) - z, by_curvature)
+        gradient = slopes.point + through.point
+        gradient[terms.spreads] += (pulls * z[terms.index]).sum(axis=1)
+        return Slopes(slopes.logs.sum() + value, gradient, slopes.deviations + through.deviations), mode
 
-    def _value(self, mode: Mode, log_determinant: float) -> float:
-        return float(mode.slopes.logs.sum() - mode.z @ mode.z / 2 - log_determinant / 2)
+    def _approximated(self, mode: Mode) -> tuple[float, np.ndarray, Blocks]:
+        """-ẑ² / 2 - log |H| / 2; ẑ, with zeros for what quadrature covers; and the gradient by H."""
+        z = mode.z.copy()
+        self.terms.by_factor(z)[0][:] *= not self.refinement
+        log_determinant, gradient = mode.curvature.log_determinant(with_first=not self.refinement)
+        return float(-(z @ z + log_determinant) / 2), z, Blocks(*(-block / 2 for block in gradient))
+
+    def _first_factor(self, point: np.ndarray, mode: Mode) -> Quadrature:
+        """The integral over the first factor, with the others at their modes."""
+        first, width = self._quadrature.refined(self.refinement), self.terms.shapes[0][1]
+        first.start = self.terms.by_factor(mode.z)[0].ravel()
+        first.units.offset = self.terms.loadings(point)[:, width:] @ mode.z[self.terms.index[width:]]
+        return first
+
+    @cached_property
+    def _quadrature(self) -> Quadrature:
+        quadrature = Quadrature(self.likelihood, self.included)
+        quadrature.terms = Terms(self.likelihood, first_only=True)
+        return quadrature
 
 
 def marginal(likelihood: Likelihood, included: np.ndarray | bool = True) -> Marginal:
     """The objective that suits this likelihood's effects, at refinement 0."""
     if not likelihood.effects.varying:
         return Marginal(likelihood, included)
-    return (Laplace if likelihood.effects.factors[1:] else Quadrature)(likelihood, included)
+    return (Crossed if likelihood.effects.factors[1:] else Quadrature)(likelihood, included)
 
 
 def square_root(matrices: np.ndarray) -> np.ndarray:

@@ -123,8 +123,9 @@ def find_mode(units: Units, terms: Terms, point: np.ndarray, z: np.ndarray) -> M
 
 def gradient_through(
     units: Units, terms: Terms, point: np.ndarray, mode: Mode, by_mode: np.ndarray, by_curvature: Blocks
-) -> np.ndarray:
-    """The gradient by the point of a function of the mode and its curvature, given its gradients by those."""
+) -> Slopes:
+    """For a function of the mode and its curvature: from its gradients by those, its gradients by the point
+    and by the units' `offset`."""
     loadings, effects = terms.loadings(point), mode.z[terms.index]
     deviations, weights = loadings @ effects, loadings @ by_curvature.at_units(terms)
 
@@ -149,4 +150,4 @@ def gradient_through(
     by_loadings = by_deviations @ effects.T + mode.slopes.deviations @ adjoint.T
     by_loadings += 2 * (mode.information @ weights).sum(axis=0)
     gradient[terms.spreads] += (by_loadings * loadings).sum(axis=0)
-    return np.asarray(gradient)
+    return Slopes(np.zeros(0), np.asarray(gradient), np.asarray(by_deviations))

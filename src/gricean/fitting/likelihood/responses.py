@@ -10,7 +10,7 @@ from gricean.core.arrays import Array, namespace
 from gricean.core.errors import InputError
 from gricean.core.game import Prior
 from gricean.core.logspace import add, normalise, total
-from gricean.core.table import Axis, Table, stack
+from gricean.core.table import Axis, Table
 from gricean.fitting.trials.observations import Observations
 from gricean.fitting.trials.scales import ForcedChoice, Link, Measure
 from gricean.fitting.trials.task import Task
@@ -110,9 +110,9 @@ def _linked_choice(link: Link, judge: bool, logs: Array, numbers: Array) -> Arra
 
 def _lapsed(logs: Array, lapse: Array, guesses: Array) -> Array:
     """log((1 - lapse) · p + lapse · guess). A condition that the model calls impossible is all guesses."""
-    table, way = Table(_axes(logs), logs), Axis("way", ("reason", "guess"))
-    chances = logspace.log(Table((way, table.axes[0]), namespace(lapse).stack([1 - lapse, lapse])))
-    return _normalised(total(add(stack(way, [table, Table(table.axes, guesses)]), chances), (way,)), table)
+    xp, lapse = namespace(logs), lapse[:, None]
+    guessing = xp.where((logs == -inf).all(axis=1, keepdims=True), 1.0, lapse)
+    return logspace.log(Table(_axes(logs), (1 - lapse) * xp.exp(logs) + guessing * xp.exp(guesses))).values
 
 
 def _one_number(result: Array) -> Array:

@@ -166,7 +166,7 @@ class Fit(FittedModel):
         return plot_fit(self.summary(by), " or ".join(sorted(names)), kind=kind, ax=ax)
 
     def _objective(self, refinement: int) -> Marginal:
-        return marginal(self.likelihood).refined(refinement, self._maximum.point)
+        return marginal(self.likelihood).refined(refinement)
 
     def _design(self, design: Any) -> Likelihood:
         return self.likelihood if design is None else super()._design(design)

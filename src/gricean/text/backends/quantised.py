@@ -11,12 +11,13 @@ import onnxruntime
 import safetensors
 import tokenizers
 
+from gricean.core.blocks import thread_count
 from gricean.core.errors import GriceanError
 from gricean.text.backends import conversion
 from gricean.text.backends.hub import download
 from gricean.text.backends.pair_encoding import WINDOW, Encoded, PairEncoder, by_length, padded
 from gricean.text.backends.pair_model import DEFAULT_FINGERPRINT, DEFAULT_MODEL, DEFAULT_REVISION
-from gricean.text.backends.sessions import Session, in_threads, session_of, thread_count
+from gricean.text.backends.sessions import Session, in_threads, session_of
 from gricean.text.backends.weights import (
     FORMAT_1_FORMS,
     SHARED,

@@ -1,6 +1,5 @@
 """Running the graphs with ONNX Runtime: one thread for each batch, and one pool of memory for all."""
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,10 +9,9 @@ from typing import Any, TypeVar
 import numpy as np
 import onnxruntime
 
+from gricean.core.blocks import thread_count
 from gricean.text.backends.conversion import GRAPHS
 from gricean.text.backends.weights import Tensors
-
-MAX_THREADS = 16
 
 Item = TypeVar("Item")
 Session = Any
@@ -60,14 +58,6 @@ def _sums_saturate() -> bool:
     }
     [sums] = _session("linear", tensors, unsigned=False).run(None, {"states": np.ones((2, 4, 64), "f")})
     return not np.allclose(sums, 64 * 127, rtol=0.01)
-
-
-def thread_count() -> int:
-    """OMP_NUM_THREADS if it is set, and otherwise the processors that this process may use."""
-    if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(given):
-        return int(given)
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, MAX_THREADS)
 
 
 def in_threads(function: Callable[[Item], Any], items: Sequence[Item]) -> Iterable[Any]:

@@ -18,7 +18,7 @@ SOFTNESS = 4
 TONE_SHIFT, REMARK_SHIFT = 2.5, 0.5
 """Added to the log odds. The listener is calibrated on single posts, and prose is far less often ironic."""
 POST_REMARK_SHIFT = -1.0
-"""In place of `REMARK_SHIFT` for a short post, whose sentences would each be a further chance of a false alarm."""
+"""In place of `REMARK_SHIFT` for a short post, where each sentence is one more chance of a false alarm."""
 SLOPE = 1.5
 """Then multiplies them, since a mean of several parts is surer than one part."""
 PROSE = (50, 175)
