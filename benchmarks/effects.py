@@ -19,10 +19,10 @@ NAMES = ["size", "color", "alpha", "sd(size)"]
 
 def fits():
     __import__("gricean.fitting.results.result")
-    crossed = {"wonky": ["participant", "Item"], "lapse": "participant"}
+    crossed = {"wonky": ["participant", "Item"]}
     for experiment, designs in {
         experiments.overinformative_reference: [NAMES[:1], NAMES[:2], NAMES[:3]],
-        experiments.wonky_worlds: [{"wonky": crossed["wonky"]}, crossed],
+        experiments.wonky_worlds: [crossed, crossed | {"alpha": "participant"}],
     }.items():
         for varying in designs:
             model, trials, layout = experiment()

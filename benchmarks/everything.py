@@ -83,6 +83,23 @@ def fit(trials, then=lambda result: result):
     return lambda: then(g.fit(model, "trials.csv", agent="speaker", participant="participant")), None
 
 
+def crossed(trials):
+    frame = fitting.experiment(5, trials, people=trials // 100)
+    model = fitting.model(5, g.Free("alpha"), g.Free("decay", low=0))
+    frame["item"] = frame.index % 25
+    varying = {"alpha": "participant", "decay": ["participant", "item"]}
+    values = {"alpha": 1.5, "decay": 1, "sd(alpha)": 0.3, "sd(decay|participant)": 0.3, "sd(decay|item)": 0.3}
+    layout = {"agent": "speaker", "varying": varying}
+    return lambda: g.fit(model, g.simulate(model, frame, values=values, **layout), **layout), None
+
+
+def mixture(trials):
+    frame = fitting.experiment(5, trials, people=trials // 100)
+    model = fitting.model(5, g.Free("alpha", 3), g.Free("decay", 1, low=0))
+    kinds = g.Mixture({"literal": model, "pragmatic": model}, depth={"literal": 0})
+    return lambda: g.fit(kinds, g.simulate(kinds, frame, agent="speaker"), agent="speaker"), None
+
+
 def saved(rows, count, suffix=".jsonl"):
     frame, path = pd.DataFrame(islice(cycle(rows), count)), f"input{suffix}"
     if suffix == ".jsonl":
@@ -149,6 +166,8 @@ FEATURES = {
         partial(fit, then=lambda r: r.cross_validate(by="participant")),
     ),
     "fit and posterior, trials": (2_000, partial(fit, then=lambda result: result.posterior())),
+    "simulate and fit crossed effects, trials": (2_000, crossed),
+    "simulate and fit a mixture, trials": (2_000, mixture),
     "reproduce weather, seeds": (
         1,
         lambda n: (partial(weather.reproduce, None, seeds=n), ["reproduce", "weather", f"--seeds={n}"]),

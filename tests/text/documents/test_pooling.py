@@ -32,7 +32,7 @@ def test_one_remark_is_weighed_by_bayes_rule():
     """One of four sentences, equally likely to be any, has the odds 99 and the others 1/999."""
     sentences = np.array([[0.01, 0.99], *[[0.999, 0.001]] * 3])
     odds = (99 + 3 / 999) / 4
-    assert pooled(sentences[1:2], [80], sentences, irony=1, prose=0)[1] == pytest.approx(odds / (1 + odds))
+    assert pooled(sentences[1:2], [80], sentences, irony=1, prose=0)[1] == pytest.approx(odds / (np.e + odds))
 
 
 @pytest.mark.slow

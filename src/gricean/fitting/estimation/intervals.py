@@ -1,17 +1,16 @@
 """The uncertainty of estimates: standard errors, intervals, and parameters that are not identified."""
 
-from functools import cache
-from math import inf, nan, sqrt
+from dataclasses import replace
+from math import inf, log, nan, sqrt
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit, logit, stdtrit
 
 from gricean.core.errors import listing
 from gricean.fitting.estimation.maximum import Maximum, curvature_of, firm_inverse
-from gricean.fitting.estimation.search import approach, descend
+from gricean.fitting.estimation.search import Optimum, approach, descend
 from gricean.fitting.kinds import sticks_of
 from gricean.fitting.likelihood.likelihood import Likelihood
 from gricean.fitting.likelihood.marginal import Objective, marginal
@@ -92,42 +91,51 @@ class Uncertainty:
             return float(self._parameters.values(np, point)[n])
 
     def _limit(self, objective: Objective, n: int, direction: int) -> float:
-        centre, others = self._optimum.point[n], np.arange(self._parameters.size) != n
-        start = self._optimum.point.copy()
-        stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
-        start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
-        scales, search_bounds = self._parameters.scales(start)[others], self._parameters.search_bounds[others]
+        """The coordinate at which the root of twice the loss in profile likelihood reaches its critical value.
 
+        Newton's method runs on the log of that root, which is near linear also beside a bound.
+        """
+        centre, start = self._optimum.point[n], self._optimum.point.copy()
+        stuck = np.flatnonzero(self._parameters.bounded & (self._errors > 10))
         if n in stuck and direction * centre > 4:  # the optimiser was already heading for this bound
             return direction * inf
-
-        covariance = firm_inverse(self._hessian[np.ix_(others, others)], scales)
-        solved = {0.0: start[others]}
-
-        @cache
-        def excess(distance: float) -> float:
-            def held(rest: np.ndarray) -> tuple[float, np.ndarray]:
-                loss, gradient = objective(np.insert(rest, n, centre + direction * distance))
-                return loss, gradient[others]
-
-            if not distance:
-                loss = -inf
-            elif self._likelihood.effects.varying:
-                nearest = solved[min(solved, key=lambda other: abs(other - distance))]
-                found = approach(held, nearest, covariance, search_bounds, 50, 1e-2)
-                loss, solved[distance] = found.loss, found.point
-            else:
-                loss = descend(held, start[others], scales, search_bounds, 200, 1e-4).loss
-            critical = float(self._z * self._inflation[n])
-            return sqrt(2 * min(max(loss - self._optimum.loss, 0.0), 1e3)) - critical
-
-        near, far = 0.0, min(self._z * self._errors[n], 2.0) * self._scales[n] or 1e-9
-        while excess(far) < 0:
-            if far > abs(centre) + 20:
+        start[stuck] = start[stuck].clip(-4, 4)  # so that a parameter at its limit can come back
+        critical, is_costly = self._z * self._inflation[n], bool(self._likelihood.effects.varying)
+        precision = 0.1 if is_costly else 1e-3
+        near, far, distance = 0.0, inf, min(self._z * self._errors[n], 2.0) * self._scales[n] or 1e-9
+        for _ in range(12 if is_costly else 60):
+            start[n] = centre + direction * distance
+            found, slope = self._held(objective, n, start)
+            root = sqrt(2 * min(max(found.loss - self._optimum.loss, 1e-9), 1e3))
+            if root < critical and distance > abs(centre) + 20:
                 return direction * inf
-            near, far = far, 2 * far
-        precision = 1e-2 if self._likelihood.effects.varying else 1e-3
-        return float(centre + direction * brentq(excess, near, far, xtol=precision * min(far, 1.0)))
+            near, far = (distance, far) if root < critical else (near, distance)
+            start = found.point if is_costly and root < 2 * critical else start
+            step = log(critical / root) * root**2 / slope * direction if slope * direction > 0 else nan
+            ceiling = min(far, 2 * distance + 2 * self._scales[n])
+            distance = (
+                distance + step if near <= distance + step <= ceiling else min((near + far) / 2, ceiling)
+            )
+            if found.stalled or abs(root - critical) < precision or far - near < precision / 10 * near:
+                break
+        return float(centre + direction * distance)
+
+    def _held(self, objective: Objective, n: int, start: np.ndarray) -> tuple[Optimum, float]:
+        """The best point that has the nth coordinate of `start`, and the slope along that coordinate."""
+        others = np.arange(len(start)) != n
+        scales, bounds = self._parameters.scales(start)[others], self._parameters.search_bounds[others]
+
+        def held(rest: np.ndarray) -> tuple[float, np.ndarray]:
+            loss, gradient = objective(np.insert(rest, n, start[n]))
+            return loss, gradient[others]
+
+        if self._likelihood.effects.varying:
+            covariance = firm_inverse(self._hessian[np.ix_(others, others)], scales)
+            found = approach(held, start[others], covariance, bounds, 10, 0.05, patient=False)
+        else:
+            found = descend(held, start[others], scales, bounds, 200, 1e-4)
+        point = np.insert(found.point, n, start[n])
+        return replace(found, point=point), float(objective(point)[1][n])
 
     def _scores(self) -> np.ndarray | None:
         """Each participant's gradient, if there are several. Without names, each repeat counts as one.
@@ -174,9 +182,8 @@ class Uncertainty:
 
     def _explain(self, rows: list[Row]) -> None:
         if not self.converged:
-            self.notes.append(
-                "The fit did not converge. Raise steps=, or give other start= values or bounds."
-            )
+            advice = " Raise steps=, or give other start= values or bounds." * (not self._maximum.notes)
+            self.notes.insert(0, "The fit did not converge." + advice)
         notes = {row[-1] for row in rows}
         names = {note: listing(row[0] for row in rows if row[-1] == note) for note in notes}
         if "unidentified" in names:

@@ -9,7 +9,7 @@ from gricean.core.errors import InputError
 from gricean.core.table import without
 from gricean.fitting.estimation.search import Optimiser, Optimum, approach
 from gricean.fitting.likelihood.likelihood import Likelihood
-from gricean.fitting.likelihood.marginal import Marginal, Objective, marginal
+from gricean.fitting.likelihood.marginal import Crossed, Marginal, Objective, marginal
 from gricean.fitting.likelihood.quadrature import rule
 from gricean.fitting.trials.roles import variables_of
 
@@ -17,12 +17,15 @@ MAX_WORK = 300_000_000
 """The limit on nodes × numbers computed per node: a few seconds a step."""
 LITTLE_WORK = 4_000_000
 MAX_REFINEMENT = 4
-SHIFT, SMALL_SHIFT = 0.3, 0.03
-"""If quadrature moves Laplace's estimates by more standard errors than the first, or than the second where it
-is `LITTLE_WORK`, the search goes on with it. A smaller move is made as a `Tilt`, and so is a move of up to
-one standard error from one costly rule to the next."""
+SHIFT, LATER_SHIFT, SMALL_SHIFT = 0.3, 1.0, 0.03
+"""A finer rule that moves the estimates by fewer standard errors than this does so as a `Tilt`. Otherwise the
+search goes on with it. They hold for the first rule, for later ones, and for any that is `LITTLE_WORK`."""
 DRIFT = 0.5
 """A rule's log-likelihood is reported if it differs from that of the rule before by less than this."""
+JUMPS = (
+    "Some groups' effects have two modes, where Laplace's approximation jumps. That happens with huge "
+    "spreads. Let fewer parameters vary, give them bounds, or use .posterior(), which does not approximate."
+)
 ROUGH = (
     "The groups' likelihoods are far from normal, and the finest integration in reach still moved the "
     "log-likelihood by {:.1f}. Check the estimates with .posterior(), which does not approximate."
@@ -81,11 +84,9 @@ def maximise(
     optimum = optimiser.run(pooled, parameters, pooled.terms.spreads)
     if not likelihood.effects.varying:
         return Maximum(optimum, 0, Tilt(start), 0, _penalty(pooled, optimum.point) - optimum.loss), pooled
-    objective, (point, covariance) = (
-        marginal(likelihood, included),
-        _first_guess(pooled, optimum.point, start),
-    )
-    optimum = approach(objective, point, covariance, parameters.search_bounds, optimiser.steps)
+    objective = marginal(likelihood, included)
+    point, covariance = _first_guess(pooled, optimum.point, start)
+    optimum = approach(objective, point, covariance, parameters.search_bounds, optimiser.steps, patient=False)
     return _refined(optimum, objective, optimiser.steps)
 
 
@@ -131,9 +132,8 @@ def _first_guess(pooled: Marginal, point: np.ndarray, start: np.ndarray) -> tupl
     point = np.where(np.isin(np.arange(len(point)), terms.spreads), start, point)
     covariance = firm_inverse(hessian / np.outer(scales, scales), scales)
     groups = np.concatenate([np.full(width, groups) for groups, width in terms.shapes])
-    for name, spread, number, loading in zip(
-        terms.names, terms.spreads, groups, terms.loadings(point).sum(axis=0), strict=True
-    ):
+    loadings = terms.loadings(point).sum(axis=0)
+    for name, spread, number, loading in zip(terms.names, terms.spreads, groups, loadings, strict=True):
         covariance[spread, spread] = 1 / number
         covariance[parameters.index(name), parameters.index(name)] += loading**2 / number
     return point, covariance
@@ -148,14 +148,16 @@ def _refined(optimum: Optimum, objective: Marginal, steps: int) -> tuple[Maximum
         covariance = firm_inverse(np.linalg.pinv(np.asarray(optimum.covariance)), parameters.scales(point))
         (loss, gradient), (coarse_loss, coarse_gradient) = finer(point), objective(point)
         is_cheap, drift = _work(finer, finer.refinement) <= LITTLE_WORK, loss - coarse_loss
-        shift = np.sqrt(max(gradient @ covariance @ gradient, 0))
-        if shift < (SMALL_SHIFT if is_cheap else SHIFT) or (
-            objective.refinement and shift < 1 and not is_cheap
-        ):
+        allowed = SMALL_SHIFT if is_cheap else LATER_SHIFT if objective.refinement else SHIFT
+        if gradient @ covariance @ gradient < allowed**2:
             tilt = Tilt(point, drift, gradient - coarse_gradient)
         else:
             objective = finer
         optimum = approach(tilt.of(objective), point, covariance, bounds, steps, 1e-4 if is_cheap else 3e-3)
+        if optimum.stalled and isinstance(objective, Crossed):  # no finer rule covers the other factors
+            return Maximum(
+                optimum, objective.refinement, tilt, finer.refinement, -optimum.loss, (JUMPS,)
+            ), objective
     log_likelihood = _penalty(objective, optimum.point) - optimum.loss
     while abs(drift) > DRIFT and _may_refine(finer):
         finer = finer.refined(finer.refinement + 1)

@@ -13,7 +13,7 @@ from gricean.fitting.parameters.coordinates import Parameters
 
 MAX_SCANNED = 30
 MAX_RESTARTS = 5
-MAX_BACKTRACKS, MAX_STUMBLES = 8, 4
+MAX_STUMBLES = 5
 MAX_MOVE = 2.0
 GAIN = 1e-6
 """A smaller rise in the log-likelihood does not count as an improvement."""
@@ -27,6 +27,7 @@ class Optimum:
     """Whether the optimiser stopped by itself, rather than running out of steps."""
     covariance: np.ndarray | None = None
     """The inverse curvature, as far as the search learned it."""
+    stalled: bool = False
 
 
 @dataclass(frozen=True)
@@ -113,12 +114,14 @@ def approach(
     search_bounds: np.ndarray,
     steps: int,
     tolerance: float = 1e-4,
+    patient: bool = True,
 ) -> Optimum:
     """The local minimum from `start` by BFGS, for a costly objective whose inverse curvature is about known.
 
     It ends when the next step, in standard errors, has a square below `tolerance`. Unlike a small gradient,
-    that tells a parameter that has reached a bound from one that is still on its way there. It also ends if
-    it keeps stumbling, as on the jumps that Laplace's approximation has where a group has two modes.
+    that tells a parameter that has reached a bound from one that is still on its way there. It stalls
+    after `MAX_STUMBLES` failed steps, as on the jumps that Laplace's approximation has where a group has two
+    modes. If it is `patient`, each good gain in between forgives those.
     """
     first_guess, stumbles = covariance, 0
     point, (loss, gradient) = start, objective(start)
@@ -129,16 +132,14 @@ def approach(
         if -(gradient @ step) < tolerance:
             return Optimum(point, loss, True, covariance)
         step *= min(1, MAX_MOVE / abs(step).max())
-        for _ in range(MAX_BACKTRACKS):
+        while True:
             (reached, slope), promised = objective(point + step), -(gradient @ step)
             if reached <= loss - 1e-4 * promised and np.isfinite(slope).all():
                 break
-            stumbles += promised < 1
-            if stumbles > MAX_STUMBLES:
-                return Optimum(point, loss, True, first_guess)
+            if (stumbles := stumbles + 1) > MAX_STUMBLES:
+                return Optimum(point, loss, True, first_guess, stalled=True)
             step *= np.clip(np.nan_to_num(promised / (2 * (reached - loss + promised))), 0.1, 0.5)
-        else:
-            return Optimum(point, loss, True, covariance)
+        stumbles *= not (patient and loss - reached > 1)
         if (bend := step @ (change := slope - gradient)) > 1e-3 * promised:
             projection = np.eye(len(step)) - np.outer(step, change) / bend
             covariance = projection @ covariance @ projection.T + np.outer(step, step) / bend

@@ -15,8 +15,8 @@ from gricean.fitting.likelihood.likelihood import Likelihood
 MAX_CROSSED = 3_000
 MAX_PAIRS = 50_000_000
 FLOOR = 0.5
-"""The prior alone has curvature 1. Below this, an eigenvalue's log continues as a straight line, so that a
-nearly flat mode cannot pass for a high likelihood."""
+"""The prior alone has curvature 1. Below that, an eigenvalue's log levels off at minus this, so that a nearly
+flat mode cannot pass for a high likelihood."""
 
 
 class Terms:
@@ -77,8 +77,8 @@ class Spectrum:
 
     def __init__(self, matrices: np.ndarray) -> None:
         self.values, self.vectors = np.linalg.eigh(matrices)
-        self.logs = np.log(np.maximum(self.values, FLOOR)) + np.clip(self.values / FLOOR - 1, -20, 0)
-        self._slopes = 1 / np.maximum(self.values, FLOOR)
+        above, below = np.maximum(self.values, 1), np.tanh(np.minimum(self.values - 1, 0) / FLOOR)
+        self.logs, self._slopes = np.log(above) + FLOOR * below, (1 - below**2) / above
 
     def rebuilt(self, values: np.ndarray) -> np.ndarray:
         return np.asarray(self.vectors * values[..., None, :] @ self.vectors.mT)

@@ -55,9 +55,8 @@ class Marginal:
         self._kinds, self._decay = len(likelihood.kinds), likelihood.parameters.decay
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
-        if self._last is None or not np.array_equal(
-            point, self._last[0]
-        ):  # each stage begins where one ended
+        """The last result is kept, since each stage of a fit begins where another ended."""
+        if self._last is None or not np.array_equal(point, self._last[0]):
             with np.errstate(all="ignore"):
                 self._last = point.copy(), *self._with_gradient(point)
         return float(self._decay @ point**2 / 2 - self._last[1]), self._decay * point - self._last[2]
@@ -139,10 +138,9 @@ class Quadrature(AroundMode):
     """
 
     def logs(self, point: np.ndarray) -> np.ndarray:
-        mode = self.mode(point)
-        return (
-            self._weighed(point, mode)[0] if mode else np.full(self.terms.shapes[0][0] // self._kinds, -inf)
-        )
+        if (mode := self.mode(point)) is None:
+            return np.full(self.terms.shapes[0][0] // self._kinds, -inf)
+        return self._weighed(point, mode)[0]
 
     def beliefs(self, point: np.ndarray) -> dict[str, Beliefs]:
         mode = self.mode(point)

@@ -18,7 +18,10 @@ SENTIMENTS = {
     "negative": "is unhappy with it.",
     "neutral": "is only giving or asking for information.",
 }
+OVERALL = SENTIMENTS | {"positive": "likes it overall.", "negative": "dislikes it overall."}
+"""For a document of several passages, in which a writer who likes a thing still lists its faults."""
 PASSAGE = 800
+TINY = 1e-12
 
 
 class SentimentListener:
@@ -31,7 +34,7 @@ class SentimentListener:
 
     def read(self, scenarios: Sequence[Scenario]) -> list[Reading]:
         documents = [Parts(each, PASSAGE) for each in scenarios]
-        asked = [passage for each in documents for passage in each.each_passage(_meanings(each.document))]
+        asked = [passage for each in documents for passage in each.each_passage(_meanings(each))]
         heard = (
             reading.meanings.to_numpy() for reading in self._remarks.read(self._without_idle_stories(asked))
         )
@@ -49,18 +52,21 @@ class SentimentListener:
 
 
 def pooled(passages: Sequence[np.ndarray], texts: Sequence[str]) -> list[float]:
-    """A document is as neutral as its least neutral passage. Its two feelings share the rest, by length.
+    """A document is as neutral as its least neutral passage. Its two feelings share the rest, by their
+    geometric means over the passages, weighted by length.
 
-    >>> np.round(pooled([np.array([0, 0, 1]), np.array([0.2, 0.6, 0.2])], ["It came.", "It leaks."]), 2)
+    >>> heard = [np.array([0.1, 0.1, 0.8]), np.array([0.08, 0.72, 0.2])]
+    >>> np.round(pooled(heard, ["It came.", "It died."]), 2)
     array([0.2, 0.6, 0.2])
     """
-    neutral = min((passage[2] for passage in passages), default=1)
-    feelings = sum(
-        (len(text) * each[:2] for each, text in zip(passages, texts, strict=True)), np.full(2, 1e-12)
-    )
+    if not passages:
+        return [0, 0, 1]
+    rows = np.array(passages)
+    feelings = np.exp(np.average(np.log(rows[:, :2] + TINY), axis=0, weights=list(map(len, texts))))
+    neutral = rows[:, 2].min()
     return [*(1 - neutral) * feelings / feelings.sum(), neutral]
 
 
-def _meanings(document: Scenario) -> tuple[str, ...]:
-    subject = "The writer" if document.speaker == "Someone" else document.speaker
-    return tuple(f"{subject} {feeling}" for feeling in SENTIMENTS.values())
+def _meanings(parts: Parts) -> tuple[str, ...]:
+    subject = "The writer" if parts.document.speaker == "Someone" else parts.document.speaker
+    return tuple(f"{subject} {feeling}" for feeling in (OVERALL if parts.texts[1:] else SENTIMENTS).values())
