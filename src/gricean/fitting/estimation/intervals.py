@@ -91,7 +91,7 @@ class Uncertainty:
             return float(self._parameters.values(np, point)[n])
 
     def _limit(self, objective: Objective, n: int, direction: int) -> float:
-        """The coordinate at which the root of twice the loss in profile likelihood reaches its critical value.
+        """Where the root of twice the fall in the profile log-likelihood reaches its critical value.
 
         Newton's method runs on the log of that root, which is near linear also beside a bound.
         """
