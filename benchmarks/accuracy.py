@@ -1,6 +1,6 @@
 """The default listener's figures in the model card, through `g.evaluate` with default settings.
 
-    python benchmarks/accuracy.py [SET...]
+    python benchmarks/accuracy.py [--float32] [SET...]
 
 Sets that `g.datasets` cannot download are read from the folder that GRICEAN_DATA names, or passed over.
 """
@@ -49,6 +49,7 @@ SETS = {
 }
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or SETS:
+    settings = {"precision": "float32"} if "--float32" in sys.argv else {}
+    for name in [name for name in sys.argv[1:] if name != "--float32"] or SETS:
         if scenarios := SETS[name]():
-            print(f"{name}: {g.evaluate(scenarios)}", flush=True)
+            print(f"{name}: {g.evaluate(scenarios, **settings)}", flush=True)

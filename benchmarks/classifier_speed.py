@@ -1,9 +1,10 @@
 """The default listener's speed beside an ordinary classifier, and its agreement with float32.
 
-    python benchmarks/classifier_speed.py lines|first|agreement
+    python benchmarks/classifier_speed.py lines|masked|first|agreement
     python benchmarks/classifier_speed.py story CHECKOUT
 
 lines:      tweets and tickets a second, beside RoBERTa-base in transformers' pipeline (float32, sorted)
+masked:     the same without bfloat16, and with gricean's slower routine for processors that lack VNNI too
 first:      the time from a new process to its first answer, beside that pipeline
 agreement:  how often the likeliest strategy is that of PyTorch in float32
 story:      a story with four meanings, beside another checkout of gricean
@@ -20,6 +21,7 @@ import accuracy
 from sklearn.metrics import f1_score, recall_score, roc_auc_score
 
 import gricean as g
+from gricean.text.backends import sessions
 
 PEER = "FacebookAI/roberta-base"  # with an untrained head, which costs as much as a trained one
 REMARK = "Love how it died after two days."
@@ -59,6 +61,12 @@ def lines():
                 f"{who} {x:.1f} a second, {x / rates[0]:.2f}x" for who, x in zip(readers, rates, strict=True)
             ),
         )
+
+
+def masked():
+    os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX512_CORE"
+    sessions._sums_saturate = lambda: True
+    lines()
 
 
 def first():
@@ -103,4 +111,4 @@ def story(checkout):
 
 
 if __name__ == "__main__":
-    {"lines": lines, "first": first, "agreement": agreement, "story": story}[sys.argv[1]](*sys.argv[2:])
+    {each.__name__: each for each in (lines, masked, first, agreement, story)}[sys.argv[1]](*sys.argv[2:])

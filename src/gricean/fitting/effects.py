@@ -15,7 +15,9 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype
 
 from gricean.core.errors import InputError
+from gricean.files.missing import is_missing
 from gricean.fitting.parameters.expressions import Free
+from gricean.fitting.trials.columns import spelling
 from gricean.fitting.trials.observations import Observations
 
 MAX_LEVELS = 100
@@ -43,7 +45,8 @@ class Regression:
         if isinstance(cells.dtype, pd.CategoricalDtype):
             levels = cells.cat.remove_unused_categories().cat.categories.tolist()
         elif is_bool_dtype(cells) or pd.to_numeric(cells, errors="coerce").notna().mean() < 0.5:
-            levels = sorted(cells.dropna().unique().tolist(), key=str)
+            typed = {spelling(x): x for x in reversed(cells.dropna().unique().tolist()) if not is_missing(x)}
+            levels = [typed[key] for key in sorted(typed)]
         else:
             numbers = np.concatenate([cls(parameter, column).design(table) for table in tables], axis=1)
             return cls(parameter, column, size=float(np.sqrt(np.mean(numbers**2))))

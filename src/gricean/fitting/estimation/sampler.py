@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import jax
@@ -32,10 +33,8 @@ class Sampler:
 
     def run(self, potential: Callable[[Array], Array], size: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Chains × draws × size, and ArviZ's statistics of each draw. The chains run on all the cores."""
-        kernel, random = (
-            NUTS(potential_fn=potential, step_size=0.5, target_accept_prob=0.85),
-            np.random.default_rng(self.seed),
-        )
+        kernel = NUTS(potential_fn=potential, step_size=0.5, target_accept_prob=0.85)
+        random = np.random.default_rng(self.seed)
 
         def step(state: Any, _: None) -> tuple[Any, Any]:
             state = kernel.sample(state, (), {})
@@ -48,9 +47,7 @@ class Sampler:
                 _first_state(begin, key, random.normal(size=size))
                 for key in jax.random.split(jax.random.key(self.seed), self.chains)
             ]
-            stride = (
-                jax.jit(lambda state: jax.lax.scan(step, state, length=STRIDE)).lower(states[0]).compile()
-            )
+            stride = jax.jit(partial(jax.lax.scan, step, length=STRIDE)).lower(states[0]).compile()
 
         def advance(state: Any) -> tuple[Any, Any]:
             with jax.enable_x64():

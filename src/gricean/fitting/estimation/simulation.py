@@ -45,7 +45,8 @@ def _counts(table: Observations) -> np.ndarray:
     if not table.layout.count:
         return np.ones(table.size, int)
     counts = table.columns.numbers(table.layout.count, 0, 2**53)
-    table.columns.refuse(counts % 1 != 0, "the count is not a whole number, and shares cannot be simulated.")
+    are_shares = (counts % 1 != 0) | (table.count % 1 != 0)  # the second, if they were points out of 100
+    table.columns.refuse(are_shares, "the count is a share of one response, and shares cannot be simulated.")
     return counts.astype(int)
 
 
@@ -62,9 +63,8 @@ def _choices(random: np.random.Generator, table: Observations, chances: np.ndarr
     )
     totals = pd.DataFrame(drawn).groupby(alike).sum().to_numpy()
     group, response = totals.nonzero()
-    columns = {name: labels[response] for name, labels in written.items()} | {
-        layout.count: totals[group, response]
-    }
+    columns = {name: labels[response] for name, labels in written.items()}
+    columns[layout.count] = totals[group, response]
     return frame.iloc[np.unique(alike, return_index=True)[1][group]].assign(**columns).reset_index(drop=True)
 
 

@@ -10,6 +10,7 @@ from gricean.core.display import printable
 from gricean.core.errors import InputError
 
 if TYPE_CHECKING:
+    from gricean.fitting.estimation.maximum import Maximum
     from gricean.fitting.estimation.search import Optimiser
     from gricean.fitting.likelihood.likelihood import Likelihood
 
@@ -62,7 +63,6 @@ def cross_validate(
     """Fit without each fold of groups in turn, and score those groups."""
     from gricean.fitting.estimation.maximum import maximise
     from gricean.fitting.likelihood.averages import REFINEMENT, averages, by_row
-    from gricean.fitting.likelihood.marginal import marginal
 
     group, labels = likelihood.grouped(by)
     fold = deal(len(labels), folds, seed)[group]
@@ -74,29 +74,32 @@ def cross_validate(
         beliefs = training.refined(max(maximum.finest, REFINEMENT)).beliefs(point)
         predictions, logs = by_row(likelihood, averages(likelihood, point, beliefs))
         chances = np.where(held[:, None], predictions, np.nan if chances is None else chances)
-        if not likelihood.effects.factors:
+        if likelihood.effects.factors:
+            scores += _joint_scores(likelihood, maximum, group, held)
+        else:
             scores += np.bincount(group[held], logs[held], len(labels))
-            continue
-
-        # One person's trials are not independent, so the score is log P(group and training) / P(training).
-        def of(rows: np.ndarray, point: np.ndarray = point, finest: int = maximum.finest) -> np.ndarray:
-            single = len(likelihood.effects.factors) == 1
-            return marginal(likelihood, rows).refined(finest * single).logs(point)
-
-        before, owner = of(~held), _owners(likelihood.row_levels, group)
-        if owner is not None:
-            scores += np.bincount(
-                owner, (of(held | True) - before) * np.isin(owner, group[held]), len(labels)
-            )
-        for each in np.unique(group[held]) if owner is None else ():
-            scores[each] = (of(~held | (group == each)) - before).sum()
     groups = pd.Series(scores, labels, name="log_likelihood")
     predictions = pd.DataFrame(chances, predictions.index, predictions.columns)
     return CrossValidation(groups, predictions, int(fold.max()) + 1, unfinished)
 
 
-def _owners(levels: np.ndarray, group: np.ndarray) -> np.ndarray | None:
-    """If there is one factor, and each of its levels lies within one group: those groups."""
-    owner = np.zeros(levels[0].max() + 1, int)
-    owner[levels[0]] = group
-    return owner if len(levels) == 1 and np.array_equal(owner[levels[0]], group) else None
+def _joint_scores(
+    likelihood: "Likelihood", maximum: "Maximum", group: np.ndarray, held: np.ndarray
+) -> np.ndarray:
+    """For each held group, log P(group and training) / P(training), as a person's trials go together."""
+    from gricean.fitting.likelihood.marginal import marginal
+
+    levels, is_single = likelihood.row_levels[0], len(likelihood.effects.factors) == 1
+
+    def logs_of(rows: np.ndarray | bool) -> np.ndarray:
+        return marginal(likelihood, rows).refined(maximum.finest * is_single).logs(maximum.point)
+
+    training, scores, owner = logs_of(~held), np.zeros(group.max() + 1), np.zeros(levels.max() + 1, int)
+    owner[levels] = group
+    if is_single and np.array_equal(owner[levels], group):  # no person is in two groups, so one pass does all
+        return np.bincount(
+            owner, np.where(np.isin(owner, group[held]), logs_of(True) - training, 0), len(scores)
+        )
+    for each in np.unique(group[held]):
+        scores[each] = (logs_of(~held | (group == each)) - training).sum()
+    return scores

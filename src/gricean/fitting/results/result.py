@@ -36,6 +36,7 @@ class Fit(FittedModel):
         self.likelihood, self._optimiser = likelihood, optimiser
         self._maximum, self._uncertainty = maximum, uncertainty
         skipped = sum(table.skipped for table in likelihood.tables)
+        unanswered = [f"Rows left out for having no response: {skipped:,}."] if skipped else []
         record = FitRecord(
             kinds=likelihood.kinds,
             layouts=tuple(table.layout for table in likelihood.tables),
@@ -47,10 +48,7 @@ class Fit(FittedModel):
             log_likelihood=maximum.log_likelihood,
             responses=float(likelihood.count.sum()),
             converged=uncertainty.converged,
-            notes=(
-                *uncertainty.notes,
-                *[f"Rows left out for having no response: {skipped:,}."] * bool(skipped),
-            ),
+            notes=(*uncertainty.notes, *unanswered),
         )
         super().__init__(record)
         self._sources = [table.source for table in likelihood.tables if table.source]
@@ -72,19 +70,16 @@ class Fit(FittedModel):
         """
         likelihood, point, found = self.likelihood, self._maximum.point, {}
         parameters, kinds = likelihood.parameters, likelihood.kinds
+        effects = list(zip(likelihood.effects.varying, likelihood.effects.spreads, strict=True))
         for by, labels in likelihood.groups.items():
             beliefs = self._beliefs[by]
-            terms = [
-                pair
-                for pair in zip(self._record.effects.varying, self._record.effects.spreads, strict=True)
-                if pair[0][1] == by
-            ]
-            which = np.array([parameters.index(name) for (name, _), _ in terms], int)
-            spreads = np.array([self[spread.name] for _, spread in terms]) / parameters.units[which]
+            terms = {name: self[spread.name] for (name, column), spread in effects if column == by}
+            which = np.array(list(map(parameters.index, terms)), int)
+            spreads = np.array(list(terms.values())) / parameters.units[which]
             values = parameters.constrain(np, which, point[which] + spreads * beliefs.nodes)
             weights = beliefs.weights.reshape(-1, len(kinds), len(labels))
             means = np.einsum("nkg,nkgt->gt", weights, values.reshape(*weights.shape, len(terms)))
-            found[by] = pd.DataFrame(means, labels, [name for (name, _), _ in terms])
+            found[by] = pd.DataFrame(means, labels, list(terms))
             for kind, chance in zip(kinds, weights.sum(axis=0), strict=True) if kinds[1:] else ():
                 found[by][f"P({kind.name})"] = chance
         return found

@@ -63,10 +63,10 @@ class Columns:
         """Treat words such as NA as missing, but keep labels such as None, "null", "1.10" or "50%"."""
         if name not in self.frame.columns:
             return
-        cells, spellings = self[name], {_spelling(label) for label in labels if isinstance(label, str)}
+        cells, spellings = self[name], {spelling(label) for label in labels if isinstance(label, str)}
         if not is_numeric_dtype(texts := self._cells[name]):
             words = {cell for cell in texts.tolist() if isinstance(cell, str)}
-            declared = {word for word in words if _spelling(word) in spellings}
+            declared = {word for word in words if spelling(word) in spellings}
             for chosen, replacement in ((set(filter(is_missing, words)), None), (declared, texts.to_numpy())):
                 if chosen:
                     among = [isinstance(cell, str) and cell in chosen for cell in texts.tolist()]
@@ -141,9 +141,9 @@ class Columns:
             values = np.where(percentages, values * high, values)
         faulty = ~(np.isfinite(values) & (low <= values) & (values <= high))
         if faulty.any():
-            wanted = f"of at least {low:g}" if high == inf else f"from {low:g} to {high:g}"
+            wanted = f" from {low:g} to {high:g}" if high < inf else f" of at least {low:g}" * (low > -inf)
             found = self[name].tolist()[np.argmax(faulty)]
-            self.refuse(faulty, f"{name!r} should be a number {wanted}, but is {found!r}.{advice}")
+            self.refuse(faulty, f"{name!r} should be a number{wanted}, but is {found!r}.{advice}")
         return values
 
     def yes_or_no(self, name: str) -> np.ndarray:
@@ -176,7 +176,7 @@ class LabelIndex:
         self._exact = {label: n for n, label in enumerate(labels)}
         self._spelled: dict[str, list[int]] = {}
         for n, label in enumerate(labels):
-            self._spelled.setdefault(_spelling(label), []).append(n)
+            self._spelled.setdefault(spelling(label), []).append(n)
 
     def find(self, cell: Any) -> int:
         if (position := self.position(cell)) < 0:
@@ -187,7 +187,7 @@ class LabelIndex:
         """-1 if the cell is none of the labels."""
         if cell in self._exact:
             return self._exact[cell]
-        return matches[0] if len(matches := self._spelled.get(_spelling(cell), [])) == 1 else -1
+        return matches[0] if len(matches := self._spelled.get(spelling(cell), [])) == 1 else -1
 
 
 def _hashable(cell: Any, names: Sequence[str] = ()) -> Any:
@@ -199,7 +199,8 @@ def _hashable(cell: Any, names: Sequence[str] = ()) -> Any:
     return str(cell) if isinstance(cell, dict) else cell
 
 
-def _spelling(label: Any) -> str:
+def spelling(label: Any) -> str:
+    """A label as text, without the differences of case and spacing that typing it brings."""
     if isinstance(label, float):  # a spreadsheet writes 0.30000000000000004 as 0.3
         label = int(label) if label.is_integer() else f"{label:.12g}"
     return " ".join(unicodedata.normalize("NFKC", str(label)).replace("’", "'").casefold().split())

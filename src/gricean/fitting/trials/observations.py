@@ -38,6 +38,7 @@ class Observations:
 
     def __init__(self, kind: Kind, trials: Trials, answers: bool = True, others: Sequence[str] = ()) -> None:
         self.outline = outline = kind.outline
+        self._is_of_mixture = kind.name is not None
         given, asked = roles.named_roles(outline, trials.layout)
         self.layout = layout = roles.with_lookups(outline, trials.layout, tuple(asked))
         self.asked = asked = {} if layout.coding or layout.expected else asked
@@ -79,10 +80,9 @@ class Observations:
 
     @property
     def title(self) -> str:
-        task = self.task
-        agent = (
-            f"{task.agent[0].upper()}{task.depth}" if isinstance(self.outline, Game) else self.outline.agent
-        )
+        """The distribution in probability notation. The kinds of a mixture may differ in depth."""
+        task, depth = self.task, "" if self._is_of_mixture else self.task.depth
+        agent = f"{task.agent[0].upper()}{depth}" if isinstance(self.outline, Game) else self.outline.agent
         return f"{agent}({', '.join(axis.name for axis in task.over)})"
 
     @property
