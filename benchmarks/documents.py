@@ -18,6 +18,7 @@ import pandas as pd
 from paraphrases import show
 
 import gricean as g
+from gricean.text.documents.annotator import for_documents
 from gricean.text.documents.messages import message_of
 
 ROOT = Path(__file__).parents[1]
@@ -64,21 +65,17 @@ def wrappers(split):
 
 
 def scaling(_):
-    """The same 400 sentences each time, in turns, so that the lengths differ in nothing else."""
+    """The same 400 sentences each time, so that the documents differ in nothing but length."""
     sentences = [each for text in OWN.utterance for each in message_of(text).sentences]
     sentences = random.Random(0).sample([each for each in sentences if each[-1] in ".!?"], 400)
-    readers = {
-        "annotate": lambda texts: g.annotate(texts, cache=False),
-        "interpret --sentences": lambda texts: list(
-            g.Interpreter(strategy_only=True, cache=False).stream(texts, sentences=True)
-        ),
-    }
-    for name, read in readers.items():
-        read(list(OWN.utterance[:5]))
+    for name in ("annotate", "interpret --sentences"):
         for count in (4, 40, 400):
+            interpreter = g.Interpreter(strategy_only=True, cache=False)  # a new one remembers no score
+            interpreter = for_documents(interpreter) if name == "annotate" else interpreter
+            list(interpreter.stream(["Love how it died after two days."]))
             texts = [" ".join(sentences[start : start + count]) for start in range(0, 400, count)]
             start = time.perf_counter()
-            read(texts)
+            list(interpreter.stream(texts, sentences=name != "annotate"))
             print(f"{name}, {count} sentences: {(time.perf_counter() - start) / len(texts):.3f} s a document")
 
 

@@ -143,21 +143,3 @@ def test_a_weighted_utility_is_exact_in_and_out_of_range(alpha, dearest, rarest,
     second = normalised(times(alpha, utility(normalised(heard, -1)) - cost[:, None]), -2)
     if dearest < 1e15:  # at that cost, a float cannot hold what the utterance means
         assert_logs(model.speaker(depth=2, phi=1), second[-1].T)
-
-
-@pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("kind", ["graded", "zeros", "truth values"])
-def test_threads_give_what_one_thread_gives(kind, layout, monkeypatch):
-    table = np.random.default_rng(0).random((U, M))
-    table = {"graded": table, "zeros": table * (table > 0.7), "truth values": 1.0 * (table > 0.7)}[kind]
-    table[-1, -1] = 0.5 if kind == "truth values" and layout == "rows" else table[-1, -1]
-    expected = g.Model(range(M), range(U), table, alpha=1.5).listener(depth=2).to_numpy()
-    monkeypatch.setattr("gricean.core.blocks.THREAD_CELLS", 100)
-    monkeypatch.setattr("gricean.core.blocks.BLOCK_CELLS", 500)
-    monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    np.testing.assert_allclose(
-        g.Model(range(M), range(U), LAYOUTS[layout](table), alpha=1.5).listener(depth=2), expected
-    )
-    table[-1, 0] = np.nan
-    with pytest.raises(g.InputError, match="is NaN"):
-        g.Model(range(M), range(U), LAYOUTS[layout](table))

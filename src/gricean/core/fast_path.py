@@ -79,8 +79,7 @@ class _Powers:
 
     def __init__(self, semantics: Table) -> None:
         self._given = semantics.values
-        as_floats = self._given if self._given.dtype == float else blocks.float_copy(self._given)
-        self.table = Table(semantics.axes, as_floats)
+        self.table = Table(semantics.axes, np.asarray(self._given, dtype=float))
         self.extent, self._has_zeros = 0.0, False
         if self._given.dtype != bool:
             lowest, highest, self._has_zeros = blocks.positive_extremes(self.table.values)
@@ -98,7 +97,7 @@ class _Powers:
         values = self.table.values
         raised = np.empty_like(values) if values is self._given else values
         power = blocks.power_with_zeros if self._has_zeros else np.power
-        blocks.in_parts(lambda part, out: power(part, alpha, out=out), values, raised)
+        power(values, alpha, out=raised)
         self.table = Table(self.table.axes, raised)
 
 

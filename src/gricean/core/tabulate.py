@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gricean.core.arrays import concrete, floating, is_foreign
-from gricean.core.blocks import as_boolean, extremes, float_copy
+from gricean.core.blocks import as_boolean, extremes
 from gricean.core.errors import InputError, LabelError, listing
 from gricean.core.function_tables import are_numbers, assemble, evaluate, is_number
 from gricean.core.logspace import log
@@ -261,7 +261,7 @@ def _from_array(source: Any, slot: Slot) -> Table:
     if source.dtype == bool:
         return Table(axes, np.array(source))
     truth = as_boolean(np.asarray(source))  # an eighth of the memory, and a Boolean table needs no powers
-    return Table(axes, float_copy(np.asarray(source)) if truth is None else truth)
+    return Table(axes, np.array(source, dtype=float) if truth is None else truth)
 
 
 def _from_list(source: Sequence[Any], slot: Slot) -> Table:

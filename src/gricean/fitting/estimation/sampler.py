@@ -12,8 +12,8 @@ from numpyro.infer import NUTS
 from tqdm.auto import tqdm
 
 from gricean.core.arrays import Array
-from gricean.core.blocks import thread_count
 from gricean.core.errors import InputError
+from gricean.core.threads import thread_count
 
 STRIDE = 25
 """How many steps a chain takes between two reports of progress."""

@@ -11,8 +11,8 @@ import onnxruntime
 import safetensors
 import tokenizers
 
-from gricean.core.blocks import thread_count
 from gricean.core.errors import GriceanError
+from gricean.core.threads import thread_count
 from gricean.text.backends import conversion
 from gricean.text.backends.hub import download
 from gricean.text.backends.pair_encoding import WINDOW, Encoded, PairEncoder, by_length, padded

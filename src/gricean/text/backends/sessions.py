@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 import onnxruntime
 
-from gricean.core.blocks import thread_count
+from gricean.core.threads import thread_count
 from gricean.text.backends.conversion import GRAPHS
 from gricean.text.backends.weights import Tensors
 
