@@ -179,7 +179,7 @@ def test_a_regression_takes_numbers_of_any_size_and_categories(tmp_path):
     trials = pd.concat(
         [design.assign(utterance="yes", n=yes), design.assign(utterance="no", n=1e6 - yes)]
     ).assign(meaning="m")
-    trials.loc[6, "group"] = "Old "
+    trials["group"] = [*design["group"], *design["group"].str.upper()]
     result = g.fit(logistic(slope=0), trials, predictors={"a": ["ms", "group"]}, **LAYOUT)
     expected = {"a": -1, "a:ms": 0.0005, "a:group[old]": 1, "a:group[young]": -0.5}
     assert result.parameters["estimate"].to_dict() == pytest.approx(expected, rel=1e-4)

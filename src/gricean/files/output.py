@@ -13,7 +13,7 @@ from gricean.core.errors import InputError
 from gricean.files.source import Source
 
 
-class Kind(NamedTuple):
+class OutputKind(NamedTuple):
     """A kind of file that gricean writes, and a pattern that its first or last `SIGNATURE_BYTES` hold."""
 
     name: str
@@ -23,9 +23,9 @@ class Kind(NamedTuple):
 SIGNATURE_BYTES = 1 << 20
 STAMP = b"Annotated by gricean"
 """Ends a workbook or a Parquet file. A spreadsheet drops it on saving, so an edited file is not replaced."""
-REPORT = Kind("a report", rb"\A<!doctype html>(?s:.{,5000}?) \xc2\xb7 gricean</title>")
-WEIGHTS = Kind("listener weights", rb'"format":"gricean-listener/')
-FITTED_MODEL = Kind("a saved fit", rb'\A\{"format": "gricean fitted model"')
+REPORT = OutputKind("a report", rb"\A<!doctype html>(?s:.{,5000}?) \xc2\xb7 gricean</title>")
+WEIGHTS = OutputKind("listener weights", rb'"format":"gricean-listener/')
+FITTED_MODEL = OutputKind("a saved fit", rb'\A\{"format": "gricean fitted model"')
 _RESULTS = (
     rb'\A(\[\s*)?\{("id": .*?, "meanings": \{.*"strategies": |"method": .*"intervals": |"model": .*"mad": )',
     rb'\A(\[\s*)?\{.*"strategy": [^,]*, ("p_literal": |"strategies": \{"literal": )',
@@ -36,12 +36,12 @@ _RESULTS = (
     rb"\xe2\x80\x9d\n  (\d\.\d\d |strategy: )",  # a quoted utterance above its reading
     STAMP,
 )
-RESULTS = Kind("results", b"|".join(_RESULTS))
+RESULTS = OutputKind("results", b"|".join(_RESULTS))
 
 
 @contextmanager
 def replacing(
-    path: Source, *, inputs: Iterable[Source] = (), kind: Kind | None = None, encoding: str = "utf-8"
+    path: Source, *, inputs: Iterable[Source] = (), kind: OutputKind | None = None, encoding: str = "utf-8"
 ) -> Iterator[TextIO]:
     """A text file that takes the place of `path` once the block ends without an error.
 
@@ -86,7 +86,7 @@ def _create(path: Path, mode: str, encoding: str, name: Source) -> TextIO:
         raise InputError(f"Cannot write {name}: {error.strerror}.") from error
 
 
-def _is_of(kind: Kind, path: Path) -> bool:
+def _is_of(kind: OutputKind, path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(SIGNATURE_BYTES)
         file.seek(max(path.stat().st_size - SIGNATURE_BYTES, len(start)))

@@ -21,7 +21,7 @@ from gricean.fitting.likelihood.responses import Conditions, Prediction, predict
 from gricean.fitting.trials.task import Task
 
 
-class Block(NamedTuple):
+class TaskBlock(NamedTuple):
     """What is fixed about one table for one kind of participant."""
 
     kind: int
@@ -54,7 +54,7 @@ class Conditional:
             by the point and by the deviations.
     """
 
-    def __init__(self, kinds: tuple[Kind, ...], blocks: tuple[Block, ...], effects: Effects) -> None:
+    def __init__(self, kinds: tuple[Kind, ...], blocks: tuple[TaskBlock, ...], effects: Effects) -> None:
         self._design = kinds, blocks, effects
         self.blocks, self._kinds = blocks, len(kinds)
         self.numbers = tuple(number for block in blocks for number in block.task.numbers)
@@ -134,7 +134,7 @@ class Conditional:
         return found
 
 
-def conditional(kinds: tuple[Kind, ...], blocks: tuple[Block, ...], effects: Effects) -> Conditional:
+def conditional(kinds: tuple[Kind, ...], blocks: tuple[TaskBlock, ...], effects: Effects) -> Conditional:
     """A `Conditional`, from a cache unless it calls a user's function, which may have changed since."""
     return (Conditional if calls_user_code(kinds, blocks) else _cached)(kinds, blocks, effects)
 
@@ -142,7 +142,7 @@ def conditional(kinds: tuple[Kind, ...], blocks: tuple[Block, ...], effects: Eff
 _cached = lru_cache(maxsize=8)(Conditional)
 
 
-def calls_user_code(kinds: Sequence[Kind], blocks: Sequence[Block]) -> bool:
+def calls_user_code(kinds: Sequence[Kind], blocks: Sequence[TaskBlock]) -> bool:
     return any(isinstance(kind.model, FunctionModel) for kind in kinds) or any(x.task.link for x in blocks)
 
 
@@ -151,7 +151,7 @@ def counted(logs: Array, counts: Array) -> Array:
     return namespace(logs).where(counts > 0, logs, 0.0) * counts
 
 
-def _scored(block: Block, batch: Batch, prediction: Prediction) -> Array:
+def _scored(block: TaskBlock, batch: Batch, prediction: Prediction) -> Array:
     predicted, numbers = (
         prediction.values[batch.condition, batch.response],
         prediction.numbers[:, batch.condition],

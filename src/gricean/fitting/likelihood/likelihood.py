@@ -14,7 +14,7 @@ from gricean.core.table import shape_of
 from gricean.fitting.effects import Effects, Pairs
 from gricean.fitting.kinds import Kind
 from gricean.fitting.likelihood.agents import told
-from gricean.fitting.likelihood.conditional import Batch, Block, conditional
+from gricean.fitting.likelihood.conditional import Batch, TaskBlock, conditional
 from gricean.fitting.likelihood.responses import Prediction, conditions_of
 from gricean.fitting.trials.columns import LabelIndex
 from gricean.fitting.trials.layout import Trials
@@ -139,7 +139,7 @@ class Likelihood:
         found = np.concatenate([table.columns.search(table.column_of(by), index) for table in self.tables])
         return np.where(found < 0, len(labels), found), labels
 
-    def _merge(self, views: Sequence[Observations], levels: np.ndarray) -> list[tuple[Block, Batch]]:
+    def _merge(self, views: Sequence[Observations], levels: np.ndarray) -> list[tuple[TaskBlock, Batch]]:
         first = views[0]
         cells = [np.divmod(x.cell, prod(shape_of(told(x.outline, x.task)))) for x in views]
         design = np.concatenate(
@@ -158,7 +158,7 @@ class Likelihood:
         for kind, (view, (setting, within)) in enumerate(zip(views, cells, strict=True)):
             own = conditions_of(view, conditions, unit[conditions], within[conditions])
             batch = Batch(design[:, units], opening[before:] * 1.0, own, *answers)
-            parts.append((Block(kind, view.task, tuple(setting[units].tolist())), batch))
+            parts.append((TaskBlock(kind, view.task, tuple(setting[units].tolist())), batch))
         return parts
 
 
