@@ -82,11 +82,12 @@ def test_the_format_names_every_field_and_outlives_a_renamed_one(monkeypatch):
     assert g.load(VERSION_1).model.game.utterance.name == "utterance"
 
 
-def test_a_saved_model_answers_without_jax():
+def test_a_saved_model_answers_without_the_extra():
     code = (
-        f"import sys, gricean as g; g.load({str(VERSION_1)!r}).model.listener(); print('jax' in sys.modules)"
+        f"import sys, gricean as g; g.fit; g.load({str(VERSION_1)!r}).model.listener(); print(*sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"jax", "scipy", "numpyro", "gricean"} & set(modules) == {"gricean"}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtr
 
 POINTS = 100
 CHANCE = 1e-3
@@ -19,6 +18,8 @@ def are_points(person: np.ndarray, cell: np.ndarray, option: np.ndarray, count: 
     A trial is a participant's first, second, … row for each option in one cell. Pearson's χ² is the test.
     Points that the test mistakes for choices do no harm, since their intervals are then the same.
     """
+    from scipy.special import chdtr  # not needed to open a saved fit
+
     if count.sum() < 2 * POINTS or count.max() < POINTS / (option.max() + 2):
         return False
     rows = pd.DataFrame({"person": person, "cell": cell, "option": option, "count": count})
