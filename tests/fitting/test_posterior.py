@@ -79,6 +79,6 @@ def test_crossed_effects_have_the_posterior_of_a_program_written_by_hand():
     result = g.fit(coin(g.Free("a", 0.0)), trials, varying={"a": ["participant", "item"]}, **LAYOUT)
     drawn = result.posterior({"a": distributions.Uniform(0.1, 3)}, draws=2000, chains=2).posterior
     for name in result.parameters.index:
-        expected = moments(np.asarray(run.get_samples()[name]))
+        expected = moments(np.asarray(run.get_samples()[name], float))
         assert moments(np.ravel(drawn[name])) == pytest.approx(expected, abs=expected[1] / 7)
     assert drawn["a[item]"].shape == (2, 2000, 8)
