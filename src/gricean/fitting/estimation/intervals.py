@@ -24,8 +24,8 @@ FLAT = 1e-6
 VAGUE = 1.0
 """Beyond this standard error, on the unconstrained scale, the likelihood is too far from normal to trust."""
 MAX_PROFILED = 30
-UNFINISHED = 0.04
-"""The square of the longest step, in standard errors, that may be left to take."""
+UNFINISHED, UNFINISHED_WITH_EFFECTS = 2e-3, 0.04
+"""The square of the longest step, in standard errors, that may be left. A search with effects is coarser."""
 
 
 class Uncertainty:
@@ -43,7 +43,8 @@ class Uncertainty:
         )
         covariance, ridge, inert = _invert(hessian, 1e-11 * max(1.0, abs(optimum.loss)))
         # A Newton step would gain half of gradient · covariance · gradient.
-        self.converged = bool(optimum.finished and gradient @ covariance @ gradient < UNFINISHED)
+        allowed = UNFINISHED_WITH_EFFECTS if likelihood.effects.varying else UNFINISHED
+        self.converged = bool(optimum.finished and gradient @ covariance @ gradient < allowed)
         self._hessian, naive = hessian / np.outer(scales, scales), covariance.diagonal().clip(0)
         if likelihood.has_shares and (scores := self._scores()) is not None:
             covariance = len(scores) * np.atleast_2d(np.cov(scores * scales @ covariance, rowvar=False))
