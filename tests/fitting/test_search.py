@@ -1,7 +1,9 @@
 """The search finds the optimum whatever the bounds and the start, and names what has none."""
 
 import os
+import runpy
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -78,29 +80,10 @@ def test_a_ridge_is_named_and_other_parameters_keep_their_intervals(low):
 
 @pytest.mark.skipif("GRICEAN_DATA" not in os.environ, reason="needs the public data")
 def test_overinformative_reference_fits_as_published():
-    trials = g.datasets.load("degen2020-reference")
-    sizes, colours = ["size", "othersize"], ["color", "othercolor"]
-    trials["said"] = [
-        "_".join(row[part] for part in row["response"].split("_")) for row in trials.to_dict("records")
-    ]
-    trials["menu"] = [
-        [word for x in shown for word in (x["size"], x["color"], f"{x['size']}_{x['color']}")]
-        for shown in trials["context"]
-    ]
-    typical = {kind: g.Free(kind, low=0.5, high=1) for kind in ("size", "color")}
-
-    def semantics(utterance, size, color):
-        fit = 1.0
-        for word in utterance.split("_"):
-            x = typical[word.removeprefix("other")]
-            fit *= x if word in (size, color) else 1 - x
-        return fit.exp()
-
-    words = [*sizes, *colours, *(f"{size}_{colour}" for size in sizes for colour in colours)]
-    model = g.Model({"size": sizes, "color": colours}, words, semantics, alpha=g.Free("alpha"))
-    layout = {"agent": "speaker", "response": "said", "meanings": "context", "utterances": "menu"}
+    experiments = runpy.run_path(f"{Path(__file__).parents[2]}/benchmarks/experiments.py")
+    model, trials, layout = experiments["overinformative_reference"]()
     result = g.fit(model, trials, **layout)
     assert result.log_likelihood == pytest.approx(-865.03, abs=0.005)
     assert (result["color"], result["size"], result["alpha"]) == pytest.approx((0.871, 0.777, 33.7), rel=2e-3)
-    varied = g.fit(model, trials, participant="gameid", varying="size", starts=1, **layout)
+    varied = g.fit(model, trials, varying="size", starts=1, **layout)
     assert varied.log_likelihood == pytest.approx(-739.39, abs=0.02)

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, product
+from itertools import compress
 from math import inf, nan, prod
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,7 +15,7 @@ from gricean.core.errors import ImpossibleError, InputError, LabelError, listing
 from gricean.core.function_tables import classify
 from gricean.core.kernel import Factor
 from gricean.core.logspace import contract, exp, log, normalise
-from gricean.core.table import Axes, Axis, Table, apply, describe, named, union, without
+from gricean.core.table import Axes, Axis, Table, apply, describe, labels_of, named, union, without
 from gricean.core.tabulate import Slot, tabulate
 
 if TYPE_CHECKING:
@@ -188,8 +188,7 @@ class Distribution(Mapping[Any, Any]):
         modes = [self._labels[cell] for cell in cells.argmax(axis=1).tolist()]
         if not self.rows:
             return modes[0]
-        rows = product(*(axis.labels for axis in self.rows)) if self.rows[1:] else self.rows[0].labels
-        return dict(compress(zip(rows, modes, strict=True), ~np.isnan(cells[:, 0])))
+        return dict(compress(zip(labels_of(self.rows), modes, strict=True), ~np.isnan(cells[:, 0])))
 
     def log_prob(self, label: Any) -> Any:
         """The log probability of `label`: -inf for any label outside the support."""
@@ -283,11 +282,9 @@ class Distribution(Mapping[Any, Any]):
 
     @cached_property
     def _labels(self) -> Sequence[Any]:
-        if not self.over[1:]:
-            return self.over[0].labels
-        labels = product(*(axis.labels for axis in self.over))
-        if not self.is_open:
-            return list(labels)
+        labels = labels_of(self.over)
+        if not (self.is_open and self.over[1:]):
+            return labels
         found, names = list(map(NamedLabel, labels)), tuple(axis.name for axis in self.over)
         for label in found:
             label.names = names

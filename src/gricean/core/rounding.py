@@ -63,7 +63,7 @@ def agreed(answers: Sequence[Distribution]) -> Distribution:
 
 def _highest_alpha(level: Level) -> float:
     """An infinite α does not count: that speaker allows for rounding in finding ties, and passes none on."""
-    return float(np.nan_to_num(level.alpha.values * 1.0, posinf=0).max())
+    return float(level.alpha.values.max(where=level.alpha.values < inf, initial=0))
 
 
 def _push(logs: np.ndarray, alpha: float) -> np.ndarray:

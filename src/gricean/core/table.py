@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from math import prod
 from typing import Any, Protocol, Self
 
@@ -124,6 +124,11 @@ def shape_of(axes: Axes) -> tuple[int, ...]:
             f"({cells * 8 / 1e9:,.1f} GB); the limit is {MAX_CELLS:,}."
         )
     return shape
+
+
+def labels_of(axes: Axes) -> Sequence[Any]:
+    """Every combination of these variables' labels: tuples, unless there is just one variable."""
+    return list(product(*(axis.labels for axis in axes))) if axes[1:] else axes[0].labels
 
 
 def without(axes: Iterable[Axis], unwanted: Iterable[Axis]) -> Axes:

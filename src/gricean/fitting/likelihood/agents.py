@@ -19,11 +19,10 @@ from gricean.core.arrays import Array, floating
 from gricean.core.distribution import Distribution
 from gricean.core.game import Game
 from gricean.core.table import Axes, Axis, Table, shape_of, without
-from gricean.fitting.kinds import FunctionModel, Outline
+from gricean.fitting.kinds import FunctionModel, Kind, Outline
 from gricean.fitting.parameters.coordinates import Parameters
-from gricean.fitting.parameters.expressions import Cell
 from gricean.fitting.parameters.functions import differentiable
-from gricean.fitting.parameters.tape import Tape
+from gricean.fitting.parameters.tape import Tape, column
 from gricean.fitting.trials.task import Task
 
 
@@ -50,24 +49,19 @@ def formula(
     return lambda values: tape.run(values.xp, values.changing, fixed(values.xp, values.typical))
 
 
-def column(cells: Sequence[Cell]) -> np.ndarray:
-    return np.fromiter(cells, object)[:, None]
-
-
 def told(outline: Outline, task: Task) -> Axes:
     """What an agent knows besides the context and display."""
     return without(task.known, outline.contexts) if isinstance(outline, Game) else task.known
 
 
 def agent_formula(
-    model: Game | FunctionModel, task: Task, settings: np.ndarray, formula_of: Callable[..., Formula]
+    kind: Kind, task: Task, settings: np.ndarray, formula_of: Callable[..., Formula]
 ) -> Formula:
     """A function that gives what is `told` × any mixed strategies × options × units.
 
     `settings` numbers each unit's display and context, and `formula_of` is `formula` for this fit.
     """
-    outline = model.outline if isinstance(model, FunctionModel) else model
-    known = told(outline, task)
+    model, known = kind.model, told(kind.outline, task)
     contexts = without(task.rows, known)
     at = dict(zip(contexts, np.unravel_index(settings, shape_of(contexts)), strict=True))
     if isinstance(model, FunctionModel):

@@ -16,8 +16,9 @@ from gricean.core.arrays import Array, namespace
 from gricean.core.errors import InputError
 from gricean.fitting.effects import Effects
 from gricean.fitting.kinds import FunctionModel, Kind, parameters_of, sticks_of
-from gricean.fitting.likelihood.agents import Values, agent_formula, column, formula
+from gricean.fitting.likelihood.agents import Values, agent_formula, formula
 from gricean.fitting.likelihood.responses import Conditions, Prediction, predict
+from gricean.fitting.parameters.tape import column
 from gricean.fitting.trials.task import Task
 
 
@@ -71,7 +72,7 @@ class Conditional:
 
         formula_of = partial(formula, parameters, effects.changing)
         self._agents = [
-            agent_formula(kinds[x.kind].model, x.task, np.array(x.settings), formula_of) for x in blocks
+            agent_formula(kinds[x.kind], x.task, np.array(x.settings), formula_of) for x in blocks
         ]
         self._numbers = [formula_of(column(x.task.numbers), np.zeros(len(x.settings), int)) for x in blocks]
         self.logs, self.gradients = jax.jit(self.unit_logs), jax.jit(self._gradients)

@@ -16,7 +16,7 @@ from gricean.core.table import Table
 from gricean.core.tabulate import Slot, check
 from gricean.fitting.parameters.expressions import Cell, Expression, Free, sigmoid
 from gricean.fitting.parameters.tables import Layers, Output, check_size
-from gricean.fitting.parameters.tape import Tape, nodes_of
+from gricean.fitting.parameters.tape import Tape, column, nodes_of
 
 LANDMARKS = np.array([0.01, 0.1, 0.3, 0.6, 0.9, 1.5, 3, 6, 12, 30, 100, 1e3, 1e4, 1e5])
 FRACTIONS = np.array([0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98])
@@ -139,7 +139,7 @@ class Parameters:
 
     def formula(self, cells: Iterable[Cell]) -> Callable[[Any, Array], Array]:
         """A function from the array namespace and the `leaf_values` to these cells' values."""
-        tape = Tape(self.leaves, np.fromiter(cells, object)[:, None], np.zeros(1, int))
+        tape = Tape(self.leaves, column(cells), np.zeros(1, int))
         return partial(_run, tape, np.array(tape.fixed, float))
 
     def fill(self, game: Game, point: np.ndarray, when: str = "at these values") -> Game:

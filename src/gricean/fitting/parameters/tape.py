@@ -82,6 +82,11 @@ class Tape:
         return operand._replace(places=operand.places[:, :1] if alike else operand.places[:, self._columns])
 
 
+def column(cells: Iterable[Cell]) -> np.ndarray:
+    """The cells as rows × one context."""
+    return np.fromiter(cells, object)[:, None]
+
+
 def nodes_of(cells: Iterable[Cell]) -> list[Expression]:
     """Every distinct expression in these cells, in order of appearance."""
     found: dict[Expression, None] = {}

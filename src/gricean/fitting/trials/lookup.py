@@ -9,7 +9,7 @@ import numpy as np
 
 from gricean.core.errors import InputError, listing
 from gricean.core.function_tables import evaluate
-from gricean.core.table import Axes, Table, named, shape_of
+from gricean.core.table import Axes, Table, labels_of, named, shape_of
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,3 @@ class Lookup:
         found = {labels: positions[result] for labels, result in self.entries}
         codes = [found[labels] for labels in product(*(axis.labels for axis in axes))]
         return Table(axes, np.reshape(codes, shape_of(axes)))
-
-
-def labels_of(axes: Axes) -> list[Any]:
-    """Every combination of these variables' labels: tuples, unless there is just one variable."""
-    return list(product(*(axis.labels for axis in axes)) if axes[1:] else axes[0].labels)

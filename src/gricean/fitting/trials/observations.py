@@ -11,12 +11,11 @@ import pandas as pd
 
 from gricean.core.errors import ImpossibleError, InputError
 from gricean.core.game import Game
-from gricean.core.table import Axis, describe, locate, shape_of
+from gricean.core.table import Axis, describe, labels_of, locate, shape_of
 from gricean.fitting.kinds import Kind
 from gricean.fitting.trials import roles
 from gricean.fitting.trials.columns import Columns
 from gricean.fitting.trials.layout import Layout, Trials
-from gricean.fitting.trials.lookup import labels_of
 from gricean.fitting.trials.scales import ForcedChoice, Likert, Link, Measure, Scale, Slider
 from gricean.fitting.trials.shares import are_points
 from gricean.fitting.trials.task import Shown, Task

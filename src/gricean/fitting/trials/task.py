@@ -9,17 +9,14 @@ import numpy as np
 
 from gricean.core.game import Game, on_display
 from gricean.core.logspace import contract, log, normalise, support
-from gricean.core.table import Axes, Axis, Table, shape_of
+from gricean.core.table import Axes, Axis, Table, labels_of, shape_of
 from gricean.fitting.kinds import Outline
 from gricean.fitting.parameters.expressions import Cell
-from gricean.fitting.trials.lookup import Lookup, labels_of
+from gricean.fitting.trials.lookup import Lookup
 from gricean.fitting.trials.scales import Link, Scale
 
 Shown = tuple[tuple[int, ...], tuple[int, ...]]
 """A display: the positions of its meanings, repeats included, and of its utterances."""
-
-DISPLAY = " display"
-"""The name of the variable that says which display a trial had. No user's variable has it."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +53,11 @@ class Task:
 
     @cached_property
     def responses(self) -> list[Any]:
-        return self.categories or labels_of(self.over)
+        return self.categories or list(labels_of(self.over))
 
     @cached_property
     def rows(self) -> Axes:
-        return (Axis(DISPLAY, tuple(range(len(self.displays) or 1))), *self.known)
+        return (Axis("display", tuple(range(len(self.displays) or 1))), *self.known)
 
     @cached_property
     def numbers(self) -> list[Cell]:
